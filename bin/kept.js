@@ -1,0 +1,15 @@
+#!/usr/bin/env node
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+const root = new URL('..', import.meta.url);
+const needed = ['dist/build.json', 'dist/cli/main.js', 'dist/worker.js', 'dist/workflow-bundle.js'];
+const missing = needed.find((file) => !existsSync(new URL(file, root)));
+
+if (missing) {
+  console.error(`kept is not built: ${fileURLToPath(new URL(missing, root))} is missing.`);
+  console.error(`Build it with "npm run setup" in ${fileURLToPath(root)}`);
+  process.exitCode = 2;
+} else {
+  await import('../dist/cli/main.js');
+}

@@ -1,0 +1,3 @@
+export function discounted(cents, code) {
+  return code === 'TENOFF' ? Math.round(cents * 0.9) : cents;
+}

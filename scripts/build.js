@@ -1,0 +1,56 @@
+// Builds dist/: the compiled source, the prompts, the workflow bundle and the build's name.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+
+// The build is staged here, so that a running service never sees half of one.
+const STAGE = 'dist.next';
+
+function buildName() {
+  const sources = fs.readdirSync('src', { recursive: true }).map((name) => path.join('src', name));
+  const hash = createHash('sha256');
+  for (const file of [
+    ...sources.sort(),
+    'package-lock.json',
+    'tsconfig.json',
+    'scripts/build.js',
+  ]) {
+    if (fs.statSync(file).isFile()) hash.update(`${file}\0`).update(fs.readFileSync(file));
+  }
+  const { version } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+  return `${version}+${hash.digest('hex').slice(0, 10)}`;
+}
+
+async function bundleWorkflows() {
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: path.resolve(STAGE, 'workflows/index.js'),
+    logger: new DefaultLogger('WARN'),
+  });
+  fs.writeFileSync(path.join(STAGE, 'workflow-bundle.js'), code);
+}
+
+const stamp = JSON.stringify({ build: buildName() });
+const isCurrent =
+  ['build.json', 'cli/main.js', 'worker.js', 'workflow-bundle.js'].every((file) =>
+    fs.existsSync(path.join('dist', file)),
+  ) && fs.readFileSync('dist/build.json', 'utf8') === stamp;
+
+if (!isCurrent) {
+  console.error('Building…');
+  fs.rmSync(STAGE, { recursive: true, force: true });
+  // Types are checked by `npm run lint`.
+  execFileSync(
+    process.execPath,
+    ['node_modules/typescript/bin/tsc', '--noCheck', '--outDir', STAGE],
+    {
+      stdio: 'inherit',
+    },
+  );
+  fs.cpSync('src/agents/prompts', path.join(STAGE, 'agents/prompts'), { recursive: true });
+  await bundleWorkflows();
+  fs.writeFileSync(path.join(STAGE, 'build.json'), stamp);
+  fs.rmSync('dist', { recursive: true, force: true });
+  fs.renameSync(STAGE, 'dist');
+}

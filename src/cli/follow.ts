@@ -1,0 +1,64 @@
+import type { Run } from '../client/run.js';
+import { messageOf } from '../errors.js';
+import type { RunView } from '../reports/run-view.js';
+import { print, type GlobalFlags } from './output.js';
+import { ProgressDisplay } from './progress.js';
+import { outcome, rowsOf, taskTable } from './run-text.js';
+
+export function printRun(flags: GlobalFlags, run: RunView, above: typeof outcome = () => []): void {
+  const cwd = process.cwd();
+  print(flags, run, (_, colors) => [
+    ...above(run, colors, cwd),
+    '',
+    ...taskTable(run, rowsOf(run), colors),
+    '',
+    ...outcome(run, colors, cwd),
+  ]);
+}
+
+/** Shows a run until it ends, prints its outcome, and sets the exit code from it. */
+export async function followRun(
+  run: Run,
+  flags: GlobalFlags,
+  display = new ProgressDisplay(),
+): Promise<RunView> {
+  let ended: RunView;
+  try {
+    ended = await run.follow({ onProgress: (view) => display.show(view) });
+    display.show(ended);
+  } finally {
+    display.close();
+  }
+  printRun(flags, ended);
+  process.exitCode = ended.state === 'succeeded' ? 0 : 1;
+  return ended;
+}
+
+/** `followRun` for a run that this command starts: Ctrl-C cancels it, and a second one stops waiting for that. */
+export async function startAndFollow(
+  start: () => Promise<Run>,
+  flags: GlobalFlags,
+): Promise<RunView> {
+  const display = new ProgressDisplay();
+  const starting = start();
+  let isInterrupted = false;
+  const interrupt = (): void => {
+    if (isInterrupted) process.exit(130);
+    isInterrupted = true;
+    display.say('Cancelling. All work is kept.');
+    starting.then(
+      (run) =>
+        run
+          .requestCancel()
+          .catch((error: unknown) => display.say(`Could not cancel: ${messageOf(error)}`)),
+      () => undefined,
+    );
+  };
+
+  process.on('SIGINT', interrupt);
+  try {
+    return await followRun(await starting, flags, display);
+  } finally {
+    process.off('SIGINT', interrupt);
+  }
+}

@@ -1,0 +1,78 @@
+import prettyMs from 'pretty-ms';
+import type { RunSummary } from '../client/list.js';
+import type { Run } from '../client/run.js';
+import type { RunView } from '../reports/run-view.js';
+import { oneLine } from '../text.js';
+import { withKept } from './client.js';
+import { columns } from './columns.js';
+import { followRun, printRun, startAndFollow } from './follow.js';
+import { print, type Colors, type GlobalFlags } from './output.js';
+import { heading } from './run-text.js';
+
+export function run(
+  file: string,
+  flags: GlobalFlags & { detach?: boolean; gates: boolean },
+): Promise<void> {
+  return withKept(async (kept) => {
+    const start = (): Promise<Run> => kept.start(file, { noGates: !flags.gates });
+    if (flags.detach) printRun(flags, await (await start()).show(), heading);
+    else await startAndFollow(start, flags);
+  });
+}
+
+export function watch(name: string, flags: GlobalFlags): Promise<void> {
+  return withKept(async (kept) => void (await followRun(await kept.find(name), flags)));
+}
+
+function actOn(
+  name: string,
+  flags: GlobalFlags,
+  act: (found: Run) => Promise<RunView>,
+): Promise<void> {
+  return withKept(async (kept) => printRun(flags, await act(await kept.find(name)), heading));
+}
+
+export function show(name: string, flags: GlobalFlags): Promise<void> {
+  return actOn(name, flags, (found) => found.show());
+}
+
+export function cancel(name: string, flags: GlobalFlags): Promise<void> {
+  return actOn(name, flags, (found) => found.cancel());
+}
+
+export function pause(name: string, flags: GlobalFlags): Promise<void> {
+  return actOn(name, flags, (found) => found.pause());
+}
+
+export function resume(name: string, flags: GlobalFlags): Promise<void> {
+  return actOn(name, flags, (found) => found.resume());
+}
+
+export function retry(
+  name: string,
+  task: string,
+  flags: GlobalFlags & { note?: string },
+): Promise<void> {
+  return actOn(name, flags, async (found) => (await found.retry(task, flags.note)).show());
+}
+
+export function list(flags: GlobalFlags & { limit: number }): Promise<void> {
+  return withKept(async (kept) => print(flags, await kept.runs(flags), describeRuns));
+}
+
+function describeRuns(runs: RunSummary[], colors: Colors): string[] {
+  if (runs.length === 0) return ['No runs yet. Start one with: kept run plan.md'];
+  return columns([
+    ['Run', 'State', 'Started', 'Plan', 'Repository', 'Outcome'].map((cell) => colors.dim(cell)),
+    ...runs.map(({ id, state, startedAt, plan, repository, summary }) =>
+      [
+        id,
+        state,
+        `${prettyMs(Math.max(1000, Date.now() - Date.parse(startedAt)), { compact: true })} ago`,
+        plan,
+        repository,
+        summary,
+      ].map((cell) => oneLine(cell ?? '')),
+    ),
+  ]);
+}

@@ -1,0 +1,113 @@
+// A run in a terminal: its heading, its table of tasks and its outcome.
+import cliTruncate from 'cli-truncate';
+import { readTail } from '../processes/log.js';
+import { hasEnded } from '../protocol/run-state.js';
+import {
+  cautions,
+  describeFinalCheck,
+  describeState,
+  elapsed,
+  failures,
+  planArgument,
+  remedyFor,
+} from '../reports/outcome.js';
+import type { RunView, TaskView } from '../reports/run-view.js';
+import { describeCounts, describeRungs } from '../reports/wording.js';
+import { oneLine, printable } from '../text.js';
+import { columns } from './columns.js';
+import type { Colors } from './output.js';
+
+const MARKS = {
+  pending: ['·', 'dim'],
+  running: ['▸', 'cyan'],
+  landed: ['✓', 'green'],
+  done: ['✓', 'dim'],
+  quarantined: ['✗', 'red'],
+  skipped: ['-', 'yellow'],
+} as const;
+
+const FAILURES_SHOWN = 5;
+
+export function heading(run: RunView, colors: Colors): string[] {
+  const gates =
+    run.gates.map((gate) => oneLine(gate.command)).join(', ') || "only the tasks' Acceptance";
+  return [
+    `${colors.bold(run.title)} → ${run.branch}`,
+    colors.dim(`${run.setup ? `Set-up: ${oneLine(run.setup)}. ` : ''}Gates: ${gates}`),
+  ];
+}
+
+/** The tasks, with the final check if the run has one. */
+export function rowsOf(run: RunView): TaskView[] {
+  return run.gates.length > 0 ? [...run.tasks, run.finalCheck] : run.tasks;
+}
+
+export function taskTable(
+  run: RunView,
+  tasks: TaskView[],
+  colors: Colors,
+  titleWidth = 40,
+): string[] {
+  const now = run.endedAt ? Date.parse(run.endedAt) : Date.now();
+  return columns(
+    tasks.map((task) => {
+      const [mark, color] = MARKS[task.state];
+      const aside = [describeRungs(task.rungs), task.log && latestOutput(task.log)]
+        .filter(Boolean)
+        .join(' · ');
+      const state = task.step
+        ? cliTruncate(task.step, 32)
+        : [describeState(task), task.commit?.slice(0, 7)].join(' ').trim();
+      return [
+        `${colors[color](mark)} ${task.id}`,
+        cliTruncate(task.title, titleWidth),
+        colors[color](state),
+        elapsed(task, now),
+        aside && colors.dim(aside),
+      ];
+    }),
+  );
+}
+
+function latestOutput(log: string): string {
+  return oneLine(printable(readTail(log, 2000)).trimEnd().split('\n').at(-1) ?? '').slice(0, 200);
+}
+
+export function standing(run: RunView, colors: Colors): string {
+  const color =
+    run.state === 'succeeded' ? colors.green : hasEnded(run.state) ? colors.red : colors.cyan;
+  return `${colors.bold(color(run.state))}: ${describeCounts(run.tasks)} (${elapsed(run, Date.now())})`;
+}
+
+/** What follows the table. */
+export function outcome(run: RunView, colors: Colors, cwd: string): string[] {
+  const plan = planArgument(run, cwd);
+  const failed = failures(run);
+  const hasStopped = run.state === 'cancelled' || run.state === 'terminated';
+  return [
+    ...failed.slice(0, FAILURES_SHOWN).flatMap((task) => [...failure(task, plan, colors), '']),
+    ...cautions(run).map((caution) => colors.yellow(`Note: ${oneLine(caution)}`)),
+    ...(run.error ? [colors.red(oneLine(run.error))] : []),
+    `${standing(run, colors)}${hasEnded(run.state) ? `. ${describeFinalCheck(run)}` : ''}`,
+    ...(hasStopped ? [`All work is kept. Carry on with: kept run ${plan}`] : []),
+    `Branch: ${run.branch}`,
+    hasEnded(run.state) ? `Report: ${printable(run.report)}` : `Follow it with: kept watch ${plan}`,
+  ];
+}
+
+function failure(task: TaskView, plan: string, colors: Colors): string[] {
+  const { advice, command } = remedyFor(task, plan);
+  const output =
+    task.evidence?.output
+      ?.split('\n')
+      .filter((line) => line.trim())
+      .slice(0, 12) ?? [];
+  return [
+    colors.red(
+      `${task.id === 'final' ? task.title : `Task ${task.id}`}: ${task.reason}. ${oneLine(task.evidence?.summary ?? task.detail ?? '')}`,
+    ),
+    ...(task.evidence?.command ? [`  $ ${oneLine(task.evidence.command)}`] : []),
+    ...output.map((line) => colors.dim(`  ${cliTruncate(printable(line), 160)}`)),
+    `  ${advice}, then: ${command}`,
+  ];
+}

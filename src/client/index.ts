@@ -1,0 +1,13 @@
+export { BadInput } from '../errors.js';
+export type { FailClass } from '../failures/diagnosis.js';
+export type { RunView, TaskView } from '../reports/run-view.js';
+export { classify, type FailedCommand } from './classify.js';
+export type { Cleaned } from './clean.js';
+export { Kept, type StartOptions } from './kept.js';
+export type { RunSummary } from './list.js';
+export type { LogEntry } from './logs.js';
+export type { FollowOptions } from './observe.js';
+export type { KeptOptions } from './options.js';
+export { describePlan, type PlanView } from './plans.js';
+export type { Run } from './run.js';
+export type { ServiceStatus } from './status.js';

@@ -1,0 +1,91 @@
+import { NAMESPACE } from '../embedded/service-state.js';
+import { requireRepository } from '../git/repository.js';
+import type { RunView } from '../reports/run-view.js';
+import { recordTrust } from '../runs/trust.js';
+import { cleanRuns, forgetPlan, type Cleaned } from './clean.js';
+import { listRuns, type RunSummary } from './list.js';
+import { locateRun } from './locate.js';
+import type { FollowOptions } from './observe.js';
+import type { KeptOptions } from './options.js';
+import { Run } from './run.js';
+import { Session } from './session.js';
+import { startRun } from './start.js';
+import { serviceStatus, type ServiceStatus } from './status.js';
+
+export interface StartOptions {
+  /** Lets a plan run that has no gate at all. */
+  noGates?: boolean;
+}
+
+/** kept's client. Operations start the embedded service when they need it, and throw `BadInput` for bad input. */
+export class Kept {
+  private readonly session: Session;
+
+  constructor(options: KeptOptions = {}) {
+    this.session = new Session(options);
+  }
+
+  /** Starts, resumes or attaches to a plan's run, and returns once it is under way. */
+  async start(file: string, { noGates = false }: StartOptions = {}): Promise<Run> {
+    const within = this.session.folderFor(file);
+    return new Run(
+      this.session,
+      await startRun(this.session, { file, within, allowsNoGates: noGates }),
+    );
+  }
+
+  /** `start`, and then follow the run to its end. */
+  async run(file: string, options: StartOptions & FollowOptions = {}): Promise<RunView> {
+    return (await this.start(file, options)).follow(options);
+  }
+
+  /** A plan file's newest run, or the run with this id. */
+  async find(planOrId: string): Promise<Run> {
+    return new Run(this.session, await locateRun(this.session, planOrId));
+  }
+
+  runs({ limit = 50 } = {}): Promise<RunSummary[]> {
+    return this.session.insist(({ client }) => listRuns(client, limit));
+  }
+
+  /** Lets runs that are started from Temporal's own tools work in the repository at `cwd`. */
+  async trust(): Promise<{ repository: string }> {
+    const { home, env } = this.session;
+    const repository = await requireRepository(this.session.resolve('.'), env);
+    home.open();
+    recordTrust(home, repository, env);
+    return { repository: repository.root };
+  }
+
+  /** Without a plan, removes the folders of replaced runs. With one, removes all of that plan's. */
+  clean(file?: string, { force = false } = {}): Promise<Cleaned> {
+    return file === undefined ? cleanRuns(this.session) : forgetPlan(this.session, file, force);
+  }
+
+  status(): Promise<ServiceStatus> {
+    return serviceStatus(this.session);
+  }
+
+  async up(): Promise<ServiceStatus> {
+    await this.session.connect();
+    return this.status();
+  }
+
+  /** Open runs go on at the next start. Their agents keep working meanwhile. */
+  async down(): Promise<ServiceStatus> {
+    await this.session.service.down();
+    return this.status();
+  }
+
+  /** Serves the Web UI until `release` is called or this process ends. `url` is a run's page, or the list of runs. */
+  async serveUi(run?: Run): Promise<{ url: string; release: () => void }> {
+    const { url, release } = await this.session.service.serveUi();
+    const page = run?.uiPath ?? `/workflows?query=${encodeURIComponent('`KeptKind`="run"')}`;
+    return { url: `${url}/namespaces/${NAMESPACE}${page}`, release };
+  }
+
+  /** Closes this client's connection. The service and its runs go on. */
+  close(): Promise<void> {
+    return this.session.close();
+  }
+}

@@ -1,0 +1,145 @@
+import path from 'node:path';
+import {
+  ApplicationFailure,
+  WorkflowNotFoundError,
+  WorkflowUpdateFailedError,
+  type WorkflowHandle,
+} from '@temporalio/client';
+import { BadInput } from '../errors.js';
+import { FAILURES, MESSAGES } from '../protocol/names.js';
+import { hasEnded } from '../protocol/run-state.js';
+import type { RetryRequest } from '../protocol/steps.js';
+import { planArgument } from '../reports/outcome.js';
+import type { RunView } from '../reports/run-view.js';
+import { FINAL_CHECK } from '../runs/final-check.js';
+import { handleOf } from '../runs/fate.js';
+import type { RunFolder } from '../runs/run-folder.js';
+import { listLogs, type LogEntry } from './logs.js';
+import { causeOf, Observer, ownerOf, type FollowOptions } from './observe.js';
+import type { Session } from './session.js';
+import { startRun } from './start.js';
+
+/** One run of a plan, open or ended. */
+export class Run {
+  constructor(
+    private readonly session: Session,
+    private readonly folder: RunFolder,
+  ) {}
+
+  /** The workflow id. */
+  get id(): string {
+    return ownerOf(this.folder).workflowId;
+  }
+
+  /** The path of the run's page in the Web UI. */
+  get uiPath(): string {
+    const { workflowId, runId } = ownerOf(this.folder);
+    return `/workflows/${encodeURIComponent(workflowId)}/${runId}`;
+  }
+
+  show(): Promise<RunView> {
+    return new Observer(this.session, this.folder).show();
+  }
+
+  /** Waits for the run's end, and gives its final state. A failed run is a result, not an exception. */
+  follow(options?: FollowOptions): Promise<RunView> {
+    return new Observer(this.session, this.folder).follow(options);
+  }
+
+  /** The commands that have run, in order: all of them, or one task's. */
+  logs(task?: string): LogEntry[] {
+    if (task !== undefined && task !== 'baseline') this.taskNamed(task);
+    return listLogs(this.folder).filter(
+      (entry) => task === undefined || entry.task.toLowerCase() === task.toLowerCase(),
+    );
+  }
+
+  /** Returns once the run has ended. All work is kept. */
+  async cancel(): Promise<RunView> {
+    await this.requestCancel();
+    return this.follow();
+  }
+
+  async requestCancel(): Promise<void> {
+    await this.ifOpen((handle) => handle.cancel());
+  }
+
+  /** No more agents start. Those at work finish, and their work lands. */
+  pause(): Promise<RunView> {
+    return this.signal(MESSAGES.pause);
+  }
+
+  resume(): Promise<RunView> {
+    return this.signal(MESSAGES.resume);
+  }
+
+  /** Runs a quarantined task again, or ends its wait. If this run has ended, it gives the one that resumes the plan. */
+  async retry(task: string, note?: string): Promise<Run> {
+    const { id, title } = this.taskNamed(task);
+    const before = await this.show();
+    const { state, step } =
+      [...before.tasks, before.finalCheck].find((view) => view.id === id) ?? before.finalCheck;
+    if (state === 'landed' || state === 'done')
+      throw new BadInput(`Task ${id} is ${state}, so there is nothing to retry.`);
+    if (note && (state !== 'running' || step?.startsWith('waiting to retry')))
+      this.leaveNote(title, note);
+
+    const request: RetryRequest = { task: id, hasNote: Boolean(note) };
+    try {
+      if (await this.ifOpen((handle) => handle.executeUpdate(MESSAGES.retry, { args: [request] })))
+        return this;
+    } catch (error) {
+      const type =
+        error instanceof WorkflowUpdateFailedError &&
+        error.cause instanceof ApplicationFailure &&
+        error.cause.type;
+      if (type !== FAILURES.ending)
+        throw type === FAILURES.badInput ? new BadInput(causeOf(error)) : error;
+    }
+
+    await this.follow();
+    const { repository, planPath, gates, tasks } = this.folder.snapshot;
+    const allowsNoGates =
+      gates.length === 0 && tasks.every(({ acceptance }) => acceptance.length === 0);
+    const file = path.resolve(repository.root, planPath);
+    return new Run(
+      this.session,
+      await startRun(this.session, { file, within: repository.root, allowsNoGates }),
+    );
+  }
+
+  private leaveNote(title: string, note: string): void {
+    const file = this.folder.plan.notes;
+    const notes = new Map(file.read());
+    file.write([...notes.set(title, [notes.get(title), note].filter(Boolean).join('\n\n'))]);
+  }
+
+  private taskNamed(name: string): { id: string; title: string } {
+    const tasks = [...this.folder.snapshot.tasks, FINAL_CHECK];
+    const task = tasks.find(({ id }) => id.toLowerCase() === name.toLowerCase());
+    if (!task)
+      throw new BadInput(`The run has no task ${name}.\nList its tasks with: kept show ${this.id}`);
+    return task;
+  }
+
+  private async signal(name: string): Promise<RunView> {
+    await this.ifOpen((handle) => handle.signal(name));
+    const view = await this.show();
+    if (!hasEnded(view.state)) return view;
+    const plan = planArgument(view, this.session.resolve('.'));
+    throw new BadInput(
+      `The run has ended (${view.state}), so there is nothing to ${name}.\nTo carry on with the plan: kept run ${plan}`,
+    );
+  }
+
+  private async ifOpen(call: (handle: WorkflowHandle) => Promise<unknown>): Promise<boolean> {
+    if (this.folder.settled.read()) return false;
+    try {
+      await this.session.insist(({ client }) => call(handleOf(client, ownerOf(this.folder))));
+      return true;
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return false;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import type { Client } from '@temporalio/client';
+import { NAMESPACE } from '../embedded/service-state.js';
+import { Service, type Endpoint } from '../embedded/service.js';
+import { Caller, type KeptOptions } from './options.js';
+
+const MAX_TRIES = 5;
+
+export interface Connected extends Endpoint {
+  client: Client;
+}
+
+/** A caller's link to the service, made when it is first needed. */
+export class Session extends Caller {
+  readonly service: Service;
+  private current: Promise<Connected> | undefined;
+
+  constructor(options: KeptOptions) {
+    super(options);
+    this.service = new Service(this.home, this.notify);
+  }
+
+  /** Starts the service if need be. */
+  connect(): Promise<Connected> {
+    return this.attach(this.service.up());
+  }
+
+  /** After a call has failed. It does not undo a `kept down`, or replace another build's service. */
+  reconnect(): Promise<Connected> {
+    return this.attach(this.service.revive());
+  }
+
+  /** Makes a call that is safe to repeat, and repeats it if the server dies under it. */
+  async insist<T>(call: (link: Connected) => Promise<T>): Promise<T> {
+    let link = await this.connect();
+    for (let tries = 1; ; tries++) {
+      try {
+        return await call(link);
+      } catch (error) {
+        const { ServiceError } = await import('@temporalio/client');
+        if (!(error instanceof ServiceError) || tries === MAX_TRIES) throw error;
+        link = await this.reconnect();
+      }
+    }
+  }
+
+  async attach(endpoint: Endpoint | Promise<Endpoint>): Promise<Connected> {
+    // Loading the SDK takes about as long as starting the service, so the two overlap.
+    const [{ Client, Connection }, target] = await Promise.all([
+      import('@temporalio/client'),
+      endpoint,
+    ]);
+    const previous = this.current;
+    this.current = Promise.resolve(previous).then(async (known) => {
+      if (known?.address === target.address) return { ...known, ...target };
+      await known?.client.connection.close();
+      const channelArgs = {
+        'grpc.initial_reconnect_backoff_ms': 100,
+        'grpc.max_reconnect_backoff_ms': 500,
+        'grpc.enable_http_proxy': 0,
+      };
+      const connection = Connection.lazy({ address: target.address, channelArgs });
+      return { ...target, client: new Client({ connection, namespace: NAMESPACE }) };
+    });
+    return this.current;
+  }
+
+  async close(): Promise<void> {
+    const known = await this.current;
+    this.current = undefined;
+    await known?.client.connection.close();
+  }
+}

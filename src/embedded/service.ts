@@ -1,0 +1,144 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
+import { buildName } from '../build.js';
+import { present } from '../errors.js';
+import { endMarked, endProcess } from '../processes/end.js';
+import { basicEnvironment } from '../processes/environment.js';
+import { readTail } from '../processes/log.js';
+import { serviceMark } from '../processes/marks.js';
+import { identify, isAlive } from '../processes/table.js';
+import { readUserSettings } from '../settings/user.js';
+import { makeFolder } from '../storage/files.js';
+import type { Home } from '../storage/home.js';
+import { findTemporal } from './binary.js';
+import {
+  addressOf,
+  ServiceFiles,
+  type Ports,
+  type ServiceSpec,
+  type ServiceState,
+} from './service-state.js';
+
+const START_TIMEOUT_MS = 90_000;
+const MAX_SPAWNS = 3;
+
+export interface Endpoint {
+  address: string;
+  host: string;
+  ui: string | null;
+}
+
+/** The embedded server and worker of one home, as a command sees them. */
+export class Service {
+  readonly files: ServiceFiles;
+
+  constructor(
+    private readonly home: Home,
+    private readonly notify: (message: string) => void,
+  ) {
+    this.files = new ServiceFiles(home);
+  }
+
+  /** Starts the service if it is down, replaces one of another build, and waits until it is ready. */
+  async up(): Promise<Endpoint> {
+    const spec = this.spec();
+    const running = this.files.live();
+    if (running && !isDeepStrictEqual(running.spec, spec)) {
+      if (running.spec.build !== spec.build)
+        this.notify(`Replacing the service of kept ${running.spec.build} with ${spec.build}.`);
+      await endProcess(running.supervisor);
+    }
+    return this.untilReady(spec);
+  }
+
+  /** For a command that has lost the service: starts it again, unless it was stopped or gave up. */
+  async revive(): Promise<Endpoint> {
+    const failure = this.files.state.read()?.failure;
+    if (failure && !this.files.live()) throw new Error(failure);
+    if (this.files.down.read() || !this.files.state.read()) {
+      throw new Error(
+        'The service has been stopped. The run is still open, and goes on after: kept up',
+      );
+    }
+    return this.untilReady(this.spec());
+  }
+
+  /** Agents and gates are detached, and go on. */
+  async down(): Promise<void> {
+    const state = this.files.state.read();
+    if (!state) return;
+    try {
+      this.files.down.write(true);
+    } finally {
+      await endProcess(state.supervisor);
+      await endMarked(serviceMark(this.home.root));
+    }
+  }
+
+  /** Has the Web UI served until `release` is called or this process ends. */
+  async serveUi(): Promise<{ url: string; release: () => void }> {
+    this.home.open();
+    const request = this.files.uiRequest(process.pid);
+    request.write(present(identify(process.pid), 'this process'));
+    await this.up();
+    const { ui } = await this.untilReady(this.spec(), true);
+    return { url: present(ui, 'the Web UI'), release: () => request.remove() };
+  }
+
+  private spec(): ServiceSpec {
+    const { host, ui } = readUserSettings(this.home);
+    return { build: buildName(), host, alwaysServesUi: ui };
+  }
+
+  private async untilReady(spec: ServiceSpec, needsUi = false): Promise<Endpoint> {
+    let supervisor: ChildProcess | undefined;
+    let spawns = 0;
+    for (let deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline; await sleep(15)) {
+      const state = this.files.live();
+      if (state && isServing(state) && (state.servesUi || !needsUi))
+        return endpointOf(state, state.ports);
+      if (state || (supervisor?.exitCode === null && supervisor.signalCode === null)) continue;
+
+      const failure = supervisor && this.files.state.read()?.failure;
+      if (failure) throw new Error(`The service could not start. ${failure}`);
+      if (++spawns > MAX_SPAWNS) break;
+      supervisor = this.spawnSupervisor(spec, await findTemporal(this.notify));
+      deadline = Date.now() + START_TIMEOUT_MS;
+    }
+    const lastWords = readTail(this.files.path('supervisor.log'), 800).trim();
+    throw new Error(
+      `The service did not become ready. Its logs are in ${this.files.path()}\n${lastWords}`.trim(),
+    );
+  }
+
+  private spawnSupervisor(spec: ServiceSpec, binary: string): ChildProcess {
+    makeFolder(this.files.path());
+    const log = fs.openSync(this.files.path('supervisor.log'), 'w', 0o600);
+    const script = fileURLToPath(new URL('supervisor.js', import.meta.url));
+    const child = spawn(process.execPath, [script, JSON.stringify({ spec, binary })], {
+      cwd: '/',
+      // It serves every project, so it gets the secrets of none.
+      env: { ...basicEnvironment(process.env), KEPT_HOME: this.home.root },
+      detached: true,
+      stdio: ['ignore', log, log],
+    });
+    fs.closeSync(log);
+    child.unref();
+    return child;
+  }
+}
+
+export function isServing(state: ServiceState): state is ServiceState & { ports: Ports } {
+  return state.isReady && isAlive(state.server) && isAlive(state.worker);
+}
+
+export function endpointOf(state: ServiceState, ports: Ports): Endpoint {
+  return {
+    address: addressOf(ports),
+    host: state.spec.host,
+    ui: state.servesUi ? `http://127.0.0.1:${ports.ui}` : null,
+  };
+}

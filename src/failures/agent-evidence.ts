@@ -1,0 +1,48 @@
+import type { FailClass } from './diagnosis.js';
+
+/** An agent's last words say why it stopped. Earlier ones are its work, and may mention anything. */
+const LAST_LINES = 12;
+
+// In order: running out of credit is worded as a quota, but no wait mends it.
+const SIGNS: [FailClass, RegExp][] = [
+  [
+    'auth',
+    /not logged in|please run \/login|credit balance is too low|authentication_error|insufficient[ _]quota|invalid (?:x-)?api[ _-]key|api key (?:not valid|expired)|incorrect api key|token (?:has expired|could not be refreshed|(?:has been )?revoked)|sign in again|(?:api error:?|status:?) 401\b|\b401 unauthorized|set an auth method/i,
+  ],
+  [
+    'quota',
+    /usage[ _]limit(?: has been)?[ _]reached|hit your (?:\S+ ){0,2}limit|out of extra usage|limit reached.{0,5}resets|rate_limit_error|"rate_limit_info": ?\{[^}]*"status": ?"rejected"|is at capacity|exhausted your (?:capacity|daily quota)|resource(?:_| has been )exhausted|quota exceeded for|\b429 too many requests|(?:api error:?|status:?) 429\b|rate limit (?:reached|exceeded)/i,
+  ],
+  [
+    'infra',
+    /^FAILCLASS=infra$|unable to connect to api|api error:? (?:connection error|request timed out|5\d\d)|overloaded_error|stream disconnected before completion|error sending request|fetch failed|getaddrinfo (?:EAI_AGAIN|ENOTFOUND)|connect (?:ETIMEDOUT|ENETUNREACH)|read ECONNRESET|could not resolve host|no space left on device/i,
+  ],
+];
+
+function lastLines(output: string, count: number): string[] {
+  const lines = output.split('\n').map((line) => line.trim());
+  return lines.filter(Boolean).slice(-count);
+}
+
+/** Why an agent that exited with an error did so. */
+export function classifyAgentFailure(output: string): FailClass {
+  const lines = lastLines(output, LAST_LINES);
+  // Terminals wrap long messages, so they are also read as one line.
+  const readings = [...lines, lines.join(' ')];
+  return SIGNS.find(([, sign]) => readings.some((text) => sign.test(text)))?.[0] ?? 'code';
+}
+
+export interface SignOff {
+  kind: 'no-change' | 'blocked';
+  text: string;
+}
+
+/** The `KEPT:` line that an agent may end with. */
+export function readSignOff(output: string): SignOff | undefined {
+  for (const line of lastLines(output, 5).reverse()) {
+    const [, kind, text = ''] =
+      /^[*_`]{0,2}KEPT: ?(no-change|blocked)\b[*_`:\s]*(.*)/i.exec(line) ?? [];
+    if (kind) return { kind: kind.toLowerCase() as SignOff['kind'], text: text.slice(0, 2000) };
+  }
+  return undefined;
+}

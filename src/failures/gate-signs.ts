@@ -1,0 +1,105 @@
+// What the lines of a gate's output can mean. Every pattern is matched against one trimmed line.
+import type { Doubt } from './diagnosis.js';
+
+function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map((pattern) => `(?:${pattern.source})`).join('|'));
+}
+
+export const DECLARES_INFRA = /local-gate: parse-config timed out|^FAILCLASS=infra$/;
+
+/** Names a test that failed. What follows belongs to that test. */
+export const TEST_FAILED = anyOf(
+  /^[✖✗✘×✕] /,
+  /^● (?!Console)/,
+  /^(?:not ok \d|--- FAIL: |FAIL[:\s]|FAILED |ERROR: test\w* \()/,
+  /^(?:_{3,} .+ _{3,}|---- .+ stdout ----|Failure:|\d+\) \S.*)$/,
+  /(?:\.\.\.|::\S+) (?:FAILED|FAIL)\b/,
+  /<<< (?:FAILURE|ERROR)!$/,
+);
+
+/** Names a test that passed. What it printed says nothing about the failure. */
+export const TEST_PASSED = anyOf(
+  /^(?:[✔✓√] |ok \d|ok\s+\S+\s+\S+s$|--- PASS: |PASS\b|PASSED\b)/,
+  /(?:\.\.\. ok|\sPASSED\b.*)$/,
+);
+
+/** Opens what a test printed, as opposed to what it raised. */
+export const TEST_LOG = /^(?:console\.\w+$|● Console|std(?:out|err) \| |-+ Captured \w+ )/;
+
+/** A broken assertion or a rejected program: there is work for a fixer, whatever else went wrong. */
+export const CODE_FAULT = anyOf(
+  /\bAssertion(?:Failed)?Error\b|\bERR_ASSERTION\b|^assertion .*failed|\bComparisonFailure\b/,
+  /^(?:Error: )?expect\(.*\)\.|^E\s+assert | - assert |^Failure\/Error: expect/,
+  /^(?:Expected|Received|expected|actual)(?: [\w ]{1,24})?:\s|^(?:left|right): /,
+  /\bgot:? .{1,200}[,;]? want\b|\bwant:? .{1,200}[,;]? got\b|^Error:\s+Not equal/,
+  /\berror TS\d+:|^error\[E\d+\]|^\d+:\d+\s+error\s/,
+  /^\S+:\d+(?::\d+)?: (?:fatal )?error\b|^\S+\.go:\d+:\d+: /,
+  /^(?:E\s+)?(?:SyntaxError|ReferenceError|TypeError(?!: fetch failed)|NameError|AttributeError|IndentationError|KeyError)\b/,
+);
+
+/** Quotes source code, a diff or a warning, and so proves nothing by what it mentions. */
+export const QUOTATION = anyOf(
+  /^(?:[-+] |>?\s*\d+\s*\||> |# Subtest|=== RUN|npm (?:WARN|warn)\b|[○↓] )/,
+  /^(?:it|test|describe|expect|assert|raise|throw|def|with|mock)\b/,
+  /^(?:\[?[\d:.TZ, -]{8,}\]?\s*)?\[?(?:INFO|DEBUG|WARN|WARNING)\]?\s+(?!Retrying)/,
+);
+
+const NETWORK = anyOf(
+  /^(?:npm (?:ERR!|error) (?:code|errno)|.*ERR_PNPM_\w+.*) (?:EAI_AGAIN|ENOTFOUND|ECONN\w+|ETIMEDOUT|ENETUNREACH|EHOSTUNREACH|ERR_SOCKET_TIMEOUT|E50[0234]|E429)\b/,
+  /^npm (?:ERR!|error) network |\bERR_PNPM_(?:META_FETCH_FAIL|FETCH_5\d\d)|\bESOCKETTIMEDOUT\b|trouble with your network connection/,
+  /\bgetaddrinfo (?:EAI_AGAIN|ENOTFOUND)\b|\bconnect (?:ETIMEDOUT|ENETUNREACH|EHOSTUNREACH)\b/,
+  /Temporary failure (?:in name resolution|resolving)|[Cc]ould(?:n't| not) resolve host|Name or service not known|[Nn]etwork is unreachable/,
+  /\bdial tcp.*(?:i\/o timeout|no such host|server misbehaving)|TLS handshake timeout/,
+  /^curl: \((?:6|28|35|56)\)|^fatal: unable to access .*(?:Failed to connect|timed out|error: 5\d\d)/,
+  /^ssh: connect to host |spurious network error|failed to lookup address information/,
+  /ReadTimeoutError: HTTPSConnectionPool|Could not transfer artifact .*(?:timed out|reset|Unknown host|50[234])/,
+  /\btoomanyrequests: |(?:npm (?:ERR!|error)|^error) .*\b50[234] (?:Bad Gateway|Service|Gateway)/,
+);
+
+const MACHINE = anyOf(
+  /No space left on device|no space left on device|\bENOSPC\b[:,]|\bcode ENOSPC\b|Disk quota exceeded/,
+  /\bEMFILE: |[Tt]oo many open files|fork: (?:retry: )?Resource temporarily unavailable|Read-only file system/,
+  /\blisten EADDRINUSE\b|[Aa]ddress already in use|[Pp]ort \d+ is (?:already )?in use|port is already allocated/,
+  /Unable to create '.*\.lock': File exists|Could not get lock |Timeout waiting to lock /,
+);
+
+const SERVICE = anyOf(
+  /Cannot connect to the Docker daemon|connect to the [Dd]ocker (?:daemon socket|API)/,
+  /Could not find a (?:working container runtime|valid Docker environment)|Error while fetching server API version/,
+  /connection to server (?:at|on socket) .* failed: (?:Connection refused|No such file)|could not connect to server: /,
+  /Can't connect to (?:local )?MySQL server|Can't reach database server at|connecting to \S+:6379\. Connection refused/,
+  // Only the ports of databases and brokers: on any other, the server may be the project's own.
+  /\b(?:connect ECONNREFUSED|dial tcp) \S+:(?:5432|3306|6379|27017|5672|9092|9200|11211|1433)\b/,
+  /Executable doesn't exist at .*ms-playwright/,
+);
+
+export const BROKEN_ENVIRONMENT = anyOf(NETWORK, MACHINE, SERVICE);
+
+export const OUT_OF_MEMORY = anyOf(
+  /^Killed(?:: 9)?$|^\S+: line \d+:\s+\d+ Killed\b|Killed signal terminated program|signal: (?:killed|9, SIGKILL)/,
+  /JavaScript heap out of memory|Cannot allocate memory|runtime: out of memory|\bOutOfMemoryError\b|\bOOMKilled\b/,
+  /^make.*\*\*\* .* (?:Killed|Error 137)$|terminated by another process: signal=SIGKILL/,
+);
+
+/** The one group that matches is the name of a program that could not be started. */
+export const NOT_FOUND = anyOf(
+  /^\S+: (?:line \d+: |\d+: )?(\S+): (?:command )?not found$/,
+  /^zsh(?::\d+)?: command not found: (\S+)$/,
+  /^g?make(?:\[\d+\])?: (\S+): (?:No such file or directory|Command not found)$/,
+  /^\S*env: .?([\w.-]+).?: No such file or directory$/,
+  /exec: "(\S+)": executable file not found/,
+);
+
+export const MISSING_SCRIPT =
+  /^\S*sh: (?:line \d+: |\d+: )?(?:(\S+): No such file or directory|(?:cannot|Can't) open (\S+?)(?:: .*)?)$/;
+
+export const DOUBTS_BY_EXIT_CODE: Record<number, Doubt> = {
+  124: 'timeout',
+  127: 'missing-command',
+  137: 'killed',
+  143: 'killed',
+};
+
+/** A cheap test that every line of evidence above passes. It lets a huge log be skimmed. */
+export const MAY_BE_EVIDENCE =
+  /err|fail|fatal|assert|expect|receiv|actual|want|left|right|not ok|not found|not known|no such|open|kill|memory|time|in use|alloc|connect|resol|reach|network|docker|container|lock|quota|read-only|unavail|curl|dial |toomany|playwright|\.go:|___|----|\d\) |[✖✗✘×✕●]/i;

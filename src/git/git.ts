@@ -1,0 +1,130 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { simpleGit } from 'simple-git';
+import { gitEnvironment } from '../processes/environment.js';
+import { SERVICE_MARK } from '../processes/marks.js';
+
+const CONFIG = {
+  'core.hooksPath': '/dev/null',
+  'core.fsmonitor': 'false',
+  // Gates judge the whole tree, however little of it the user has checked out.
+  'core.sparseCheckout': 'false',
+  // Temporal remembers a commit through a power cut, so git has to as well.
+  'core.fsync': 'committed,reference',
+  'core.fsyncMethod': 'batch',
+  'core.filesRefLockTimeout': '2000',
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+  'rerere.enabled': 'false',
+  'submodule.recurse': 'false',
+  'log.showSignature': 'false',
+  'i18n.logOutputEncoding': 'UTF-8',
+  'i18n.commitEncoding': 'UTF-8',
+};
+
+const TRACE_LINE = /^\d\d:\d\d:\d\d\.\d+ .*\n?/gm;
+const OWN_REF_LOCK = /Unable to create '(.*\/refs\/(?:heads\/)?kept\/.*\.lock)': File exists/;
+
+export interface GitResult {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs git in one folder, with no hooks and no part of the environment that git does not need. */
+export class Git {
+  private readonly env: NodeJS.ProcessEnv;
+
+  /** `isTop` says that `folder` is a worktree's root: if it is damaged, git must not look above it. */
+  constructor(
+    readonly folder: string,
+    env: NodeJS.ProcessEnv,
+    isTop = false,
+  ) {
+    this.env = {
+      ...gitEnvironment(env),
+      ...(isTop && { GIT_CEILING_DIRECTORIES: path.dirname(folder) }),
+      ...(process.env[SERVICE_MARK] && { [SERVICE_MARK]: process.env[SERVICE_MARK] }),
+      LC_ALL: 'C',
+      GIT_OPTIONAL_LOCKS: '0',
+      // simple-git waits 50 ms more for a command that prints nothing. With this, every command prints.
+      GIT_TRACE: '1',
+    };
+  }
+
+  /** The command's output without its final newline. Throws unless it exits 0. */
+  async run(args: string[], input?: string): Promise<string> {
+    let result = await this.attempt(args, input);
+    // git has waited for this lock for far longer than any live process holds it: a crash left it.
+    for (let lock; (lock = result.code !== 0 && OWN_REF_LOCK.exec(result.stderr)?.[1]);) {
+      fs.rmSync(lock);
+      result = await this.attempt(args, input);
+    }
+    if (result.code !== 0) throw this.failure(args, result);
+    return result.stdout;
+  }
+
+  /** For a command that ends each item with a NUL. */
+  async list(args: string[]): Promise<string[]> {
+    return (await this.run(args)).split('\0').filter(Boolean);
+  }
+
+  /** For a command whose exit code 1 is an answer. */
+  async ask(args: string[]): Promise<GitResult> {
+    const result = await this.attempt(args);
+    if (result.code !== 0 && result.code !== 1) throw this.failure(args, result);
+    return result;
+  }
+
+  async isAncestor(older: string, newer: string): Promise<boolean> {
+    return (
+      older === newer || (await this.ask(['merge-base', '--is-ancestor', older, newer])).code === 0
+    );
+  }
+
+  /** A file's text at a commit or tree; empty if it is not there. */
+  async read(treeish: string, file: string): Promise<string> {
+    return (await this.attempt(['cat-file', 'blob', `${treeish}:${file}`])).stdout;
+  }
+
+  commit(tree: string, parents: string[], message: string): Promise<string> {
+    return this.run(['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], message);
+  }
+
+  /** Merges two commits without touching any worktree. */
+  async merge(ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] | null }> {
+    const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
+    const result = await this.ask(args);
+    const [tree, ...conflicts] = result.stdout.split('\0').filter(Boolean);
+    if (!tree) throw this.failure(args, result);
+    return { tree, conflicts: result.code === 0 ? null : conflicts };
+  }
+
+  async attempt(args: string[], input?: string): Promise<GitResult> {
+    let code = 0;
+    let stderr = '';
+    const stdout = await simpleGit({
+      baseDir: this.folder,
+      config: Object.entries(CONFIG).map(([key, value]) => `${key}=${value}`),
+      allowConfig: Object.keys(CONFIG),
+      allowEnvironment: Object.keys(this.env),
+      completion: { onClose: true, onExit: false },
+      input: () => input,
+      errors(_error, result) {
+        // A git that a signal ended has no exit code.
+        code = (result.exitCode as number | null) ?? 128;
+        stderr = Buffer.concat(result.stdErr).toString().replace(TRACE_LINE, '').trim();
+        return undefined;
+      },
+    })
+      .env(this.env)
+      .raw(args);
+    return { code, stderr, stdout: stdout.replace(/\n$/, '') };
+  }
+
+  private failure(args: string[], { code, stderr }: GitResult): Error {
+    return new Error(
+      `git ${args[0]} failed in ${this.folder}: ${stderr.slice(-600) || `exit ${code}`}`,
+    );
+  }
+}

@@ -1,0 +1,175 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import which from 'which';
+import { present } from '../errors.js';
+import { JsonFile, makeFolder, readText } from '../storage/files.js';
+import { endFamily } from './end.js';
+import { sizeOf } from './log.js';
+import { identify, isAlive, isStillAlive, type ProcessId } from './table.js';
+
+export interface Command {
+  /** Holds the output and the exit status, and so is the command's identity. */
+  folder: string;
+  script: string;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** An environment entry that no other command has. */
+  mark: { name: string; value: string };
+  stdinFile?: string;
+  timeoutMs: number;
+  idleMs?: number;
+}
+
+export type Ending =
+  { kind: 'exited'; code: number } | { kind: 'timeout' | 'idle' | 'flooded' | 'vanished' };
+
+interface Progress {
+  leader: ProcessId;
+  starts: number;
+  awakeMs: number;
+}
+
+export const MAX_OUTPUT_GB = 4;
+export const MAX_STARTS = 10;
+const TICK_MS = 100;
+const SAVE_EVERY_MS = 2000;
+/** A tick that takes longer than this spanned a sleep or a freeze, which no deadline counts. */
+const LONGEST_TICK_MS = 500;
+
+// The wrapper runs nothing until it is told that its id is on disk, so a worker that dies in between
+// leaves nothing behind. Its trap keeps it alive through a `kill 0`, to record the status.
+const WRAPPER = `read go || exit
+trap : HUP INT TERM
+"$2" -c "$3" <"$4" >>"$1/output.log" 2>&1
+echo $? >"$1/status"`;
+
+export function logOf(folder: string): string {
+  return path.join(folder, 'output.log');
+}
+
+/**
+ * Runs a command in a process that outlives this one. Called again for the same folder, from any
+ * process, it attaches to the command or collects its result. Aborting ends the command.
+ */
+export async function runDetached(command: Command, abort: AbortSignal): Promise<Ending> {
+  const progressFile = new JsonFile<Progress>(path.join(command.folder, 'process.json'));
+  // Ending a command makes it exit, so a missed deadline is stored first.
+  const deadlineFile = new JsonFile<Ending>(path.join(command.folder, 'deadline.json'));
+  const mark = `${command.mark.name}=${command.mark.value}`;
+  let progress = progressFile.read();
+  let group = isAlive(progress?.leader) ? progress?.leader.pid : undefined;
+  let exited: Promise<unknown> | undefined;
+
+  const record = (leader: ProcessId): void => {
+    group = leader.pid;
+    progress = { leader, starts: (progress?.starts ?? 0) + 1, awakeMs: progress?.awakeMs ?? 0 };
+    progressFile.write(progress);
+  };
+
+  try {
+    for (;;) {
+      if (progress) {
+        const missed =
+          deadlineFile.read() ?? (await watch(command, progress, progressFile, abort, exited));
+        if (missed) return await deadlineFile.once(() => Promise.resolve(missed));
+        const code = readStatus(command.folder);
+        if (code !== undefined) return { kind: 'exited', code };
+        if (progress.starts >= MAX_STARTS) return { kind: 'vanished' };
+        await endFamily(mark, group);
+      }
+      abort.throwIfAborted();
+      ({ exited } = await start(command, record));
+    }
+  } finally {
+    await endFamily(mark, group);
+  }
+}
+
+/** The exit code, unless it only records the signal that shut the machine down. */
+function readStatus(folder: string): number | undefined {
+  const file = path.join(folder, 'status');
+  const code = Number.parseInt(readText(file) ?? '');
+  if (Number.isNaN(code)) return undefined;
+  const predatesBoot = fs.statSync(file).mtimeMs < Date.now() - os.uptime() * 1000;
+  if (code <= 128 || !predatesBoot) return code;
+  fs.rmSync(file);
+  return undefined;
+}
+
+async function start(
+  command: Command,
+  record: (leader: ProcessId) => void,
+): Promise<{ exited: Promise<unknown> }> {
+  const env = { ...command.env, [command.mark.name]: command.mark.value, PWD: command.cwd };
+  const shell = which.sync('bash', { path: command.env['PATH'], nothrow: true }) ?? '/bin/sh';
+  const args = [
+    makeFolder(command.folder),
+    shell,
+    command.script,
+    command.stdinFile ?? '/dev/null',
+  ];
+  const child = spawn('/bin/sh', ['-c', WRAPPER, 'kept-step', ...args], {
+    cwd: command.cwd,
+    env,
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const exited = new Promise((resolve) => child.once('exit', resolve));
+  await once(child, 'spawn');
+  child.unref();
+  // A wrapper that is killed this early is noticed like any other.
+  child.stdin.on('error', () => undefined);
+  try {
+    record(present(identify(present(child.pid, 'a process id')), 'the new process'));
+    child.stdin.write('go\n');
+  } finally {
+    child.stdin.end();
+  }
+  return { exited };
+}
+
+/** Waits until the process is gone, or gives the deadline that it has passed. */
+async function watch(
+  command: Command,
+  progress: Progress,
+  progressFile: JsonFile<Progress>,
+  abort: AbortSignal,
+  exited: Promise<unknown> | undefined,
+): Promise<Ending | undefined> {
+  let wake = (): void => undefined;
+  void exited?.then(() => wake());
+  let output = { size: 0, at: progress.awakeMs };
+  let savedAt = progress.awakeMs;
+
+  for (let alive = isAlive(progress.leader); alive; alive = isStillAlive(progress.leader)) {
+    abort.throwIfAborted();
+    const size = sizeOf(logOf(command.folder));
+    if (size !== output.size) output = { size, at: progress.awakeMs };
+    if (size > MAX_OUTPUT_GB * 2 ** 30) return { kind: 'flooded' };
+    if (progress.awakeMs > command.timeoutMs) return { kind: 'timeout' };
+    if (progress.awakeMs - output.at > (command.idleMs ?? Infinity)) return { kind: 'idle' };
+
+    const before = performance.now();
+    await Promise.race([sleep(TICK_MS), new Promise<void>((resolve) => (wake = resolve))]);
+    progress.awakeMs += Math.min(performance.now() - before, LONGEST_TICK_MS);
+    if (progress.awakeMs - savedAt > SAVE_EVERY_MS) {
+      savedAt = progress.awakeMs;
+      saveIfPossible(progressFile, progress);
+    }
+  }
+  abort.throwIfAborted();
+  return undefined;
+}
+
+/** A disk that is full for a moment is no reason to end a healthy agent. */
+function saveIfPossible(file: JsonFile<Progress>, progress: Progress): void {
+  try {
+    file.write(progress);
+  } catch {
+    // The next save catches up.
+  }
+}

@@ -1,0 +1,99 @@
+// The machine's processes: from /proc on Linux, from ps on macOS.
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+
+/** An id is reused, so it names a process only together with its start time. */
+export interface ProcessId {
+  pid: number;
+  started: string;
+}
+
+export interface ProcessRow extends ProcessId {
+  parent: number;
+  group: number;
+  /** Whether the process's environment holds an entry that starts with this text. */
+  hasInEnvironment(entry: string): boolean;
+}
+
+const IS_LINUX = process.platform === 'linux';
+
+export function listProcesses(): ProcessRow[] {
+  if (!IS_LINUX) return fromPs('-A');
+  return fs
+    .readdirSync('/proc')
+    .flatMap((name) => (/^\d+$/.test(name) ? fromProc(Number(name)) : []));
+}
+
+export function identify(pid: number): ProcessId | undefined {
+  const [row] = IS_LINUX ? fromProc(pid) : fromPs(`-p${pid}`);
+  return row && { pid, started: row.started };
+}
+
+export function isAlive(id: ProcessId | null | undefined): boolean {
+  return !!id && identify(id.pid)?.started === id.started;
+}
+
+/** For polling a process that was alive a moment ago, where `isAlive` would start a ps each time. */
+export function isStillAlive(id: ProcessId): boolean {
+  if (IS_LINUX) return isAlive(id);
+  try {
+    return process.kill(id.pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+let bootId: string | undefined;
+
+function fromProc(pid: number): ProcessRow[] {
+  const stat = readProc(`${pid}/stat`);
+  // The second field is the program's name, which may hold spaces and parentheses.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (!stat || fields[0] === 'Z' || fields[0] === 'X') return [];
+  // The start time counts from boot, so it can recur after a reboot.
+  bootId ??= readProc('sys/kernel/random/boot_id').trim();
+  return [
+    {
+      pid,
+      parent: Number(fields[1]),
+      group: Number(fields[2]),
+      started: `${bootId}/${fields[19]}`,
+      hasInEnvironment: (entry) => `\0${readProc(`${pid}/environ`)}`.includes(`\0${entry}`),
+    },
+  ];
+}
+
+/** Empty for a process that has ended or is another user's. */
+function readProc(file: string): string {
+  try {
+    return fs.readFileSync(`/proc/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+function fromPs(selection: string): ProcessRow[] {
+  const { stdout } = spawnSync(
+    '/bin/ps',
+    [selection, '-Eww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='],
+    {
+      encoding: 'utf8',
+      env: { LC_ALL: 'C', TZ: 'UTC' },
+      maxBuffer: 2 ** 28,
+    },
+  );
+  return parsePs(stdout);
+}
+
+/** Reads BSD `ps -E`, which prints each process's environment after its command. */
+export function parsePs(output: string): ProcessRow[] {
+  return output.split('\n').flatMap((line) => {
+    const [, pid, parent, group, state = '', started = '', command = ''] =
+      /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(\w{3} \w{3} +\d+ [\d:]{8} \d{4})(.*)/.exec(line) ?? [];
+    if (!pid || state.startsWith('Z')) return [];
+    const hasInEnvironment = (entry: string): boolean => command.includes(` ${entry}`);
+    return [
+      { pid: Number(pid), parent: Number(parent), group: Number(group), started, hasInEnvironment },
+    ];
+  });
+}

@@ -1,0 +1,38 @@
+// What clients, workflows and workers call things in Temporal.
+
+/** Workflows run here, on any worker. */
+export const SHARED_QUEUE = 'kept';
+
+/** For activities that need one machine's files. */
+export function hostQueue(host: string): string {
+  return `kept@${host}`;
+}
+
+export const WORKFLOWS = { run: 'planRun', task: 'planTask', sweep: 'sweep' } as const;
+
+/** A workflow task that a killed worker held is handed out again after this long. */
+export const WORKFLOW_TASK_TIMEOUT_MS = 2500;
+
+export const ATTRIBUTES = {
+  kind: { name: 'KeptKind', type: 'KEYWORD' },
+  state: { name: 'KeptState', type: 'KEYWORD' },
+  repository: { name: 'KeptRepository', type: 'KEYWORD' },
+  host: { name: 'KeptHost', type: 'KEYWORD' },
+} as const;
+
+/** What a run accepts from outside. */
+export const MESSAGES = {
+  progress: 'progress',
+  pause: 'pause',
+  resume: 'resume',
+  retry: 'retry',
+} as const;
+
+/** The `type` of the application failures that clients act on. */
+export const FAILURES = {
+  badInput: 'BadInput',
+  alreadyOpen: 'AlreadyOpen',
+  ending: 'RunIsEnding',
+  runFailed: 'RunFailed',
+  quarantined: 'Quarantined',
+} as const;

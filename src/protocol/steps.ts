@@ -1,0 +1,115 @@
+// What a run asks of the machine that has its repository, and what it gets back.
+import type { GateDiagnosis } from '../failures/diagnosis.js';
+import type { RungPolicy, Setback } from '../failures/rungs.js';
+import type { Graph } from '../plan/schedule.js';
+import type { EvidenceRef, Role, RunState, Standing, Work } from './run-state.js';
+
+export interface RunRequest {
+  /** The plan file's absolute path. */
+  plan: string;
+  /** A folder of the repository; by default the plan's own. */
+  repository?: string;
+  /** The machine that has the repository; by default that of whichever worker answers. */
+  host?: string;
+  /** A snapshot that `kept run` has made. Without one, the repository has to be trusted. */
+  snapshot?: string;
+}
+
+/** The workflow that a run's folder belongs to. */
+export interface Owner {
+  workflowId: string;
+  /** The same across continue-as-new. */
+  firstRunId: string;
+  runId: string;
+}
+
+export interface Opening {
+  state: RunState;
+  graph: Graph;
+  labels: { id: string; title: string }[];
+  parallel: number;
+  policy: RungPolicy;
+  about: { plan: string; repository: string; branch: string };
+}
+
+export interface StepRef {
+  run: string;
+  step: number;
+}
+
+export interface TurnRequest extends StepRef {
+  task: number;
+  worktree: number;
+  role: Role;
+  agent: 'primary' | 'fallback';
+  /** The landed commit to work on. */
+  onto: string;
+  /** Earlier work to carry on from. */
+  work?: Work;
+  /** The red gate that a fixer is to mend. */
+  evidence?: EvidenceRef;
+  after?: 'nudge' | 'restart';
+}
+
+export interface TurnResult {
+  /** All of the task's work so far. */
+  work?: Work;
+  setback?: Setback;
+  evidence?: EvidenceRef;
+}
+
+export interface CandidateRequest extends StepRef {
+  task: number;
+  worktree: number;
+  work: Work;
+  onto: string;
+}
+
+export type CandidateResult = { commit: string } | { conflict: EvidenceRef };
+
+export type GateRef =
+  { kind: 'repository'; index: number } | { kind: 'acceptance'; task: number; index: number };
+
+export interface GatesRequest extends StepRef {
+  /** Whose step this is; `null` for the baseline. */
+  task: number | null;
+  worktree: number;
+  commit: string;
+  gates: GateRef[];
+  /** Adds the Acceptance of every task that has a commit after this one, the candidate's own included. */
+  acceptanceSince?: string;
+  /** Of the repository's gates. After an excused one has failed, the others still run. */
+  standings: Standing[];
+}
+
+export interface Red {
+  gate: GateRef | { kind: 'setup' };
+  diagnosis: GateDiagnosis;
+  evidence: EvidenceRef;
+}
+
+export interface GatesResult {
+  /** The repository gates that passed. */
+  green: number[];
+  /** Whether any gate passed, an Acceptance included. */
+  judged: boolean;
+  reds: Red[];
+  ranAll: boolean;
+}
+
+export interface LandRequest extends StepRef {
+  commit: string;
+  onto: string;
+}
+
+/** If the user has committed to the branch, `head` takes that in instead of the candidate. */
+export interface LandResult {
+  head: string;
+}
+
+export interface RetryRequest {
+  /** The task's id in the plan. */
+  task: string;
+  /** The user has left a note, so even finished work goes back to its agent. */
+  hasNote?: boolean;
+}

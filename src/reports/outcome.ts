@@ -1,0 +1,78 @@
+// What a person needs to be told about a run, whatever shows it.
+import path from 'node:path';
+import prettyMs from 'pretty-ms';
+import { shellWord } from '../text.js';
+import type { RunView, TaskView } from './run-view.js';
+import { REASONS } from './wording.js';
+
+export function elapsed(
+  { startedAt, endedAt }: { startedAt: string | null; endedAt: string | null },
+  now?: number,
+): string {
+  const end = endedAt ? Date.parse(endedAt) : now;
+  if (!startedAt || end === undefined) return '';
+  const ms = Math.max(0, end - Date.parse(startedAt));
+  return ms < 59_950 ? `${(ms / 1000).toFixed(1)}s` : prettyMs(ms, { secondsDecimalDigits: 0 });
+}
+
+/** A task's state, with what its bare name leaves out. */
+export function describeState(task: TaskView): string {
+  if (task.id === 'final' && task.state === 'landed') return 'passed';
+  if (task.state === 'quarantined') return `quarantined (${task.reason})`;
+  if (task.state === 'skipped') return `skipped (${task.detail})`;
+  if (task.state === 'done') return 'done (ticked in the plan)';
+  if (task.state === 'pending' && task.startedAt) return 'pending (interrupted)';
+  if (task.state !== 'landed') return task.state;
+  if (!task.startedAt) return 'landed (by an earlier run)';
+  return task.unverified ? 'landed (unverified)' : 'landed';
+}
+
+export function describeFinalCheck({ finalCheck, gates }: RunView): string {
+  if (gates.length === 0) return 'There was no final check, since the repository has no gate.';
+  if (finalCheck.state === 'landed')
+    return `The final check passed on a fresh checkout${finalCheck.commit ? ', after a fix' : ''}.`;
+  if (finalCheck.state === 'quarantined') return 'The final check failed.';
+  return finalCheck.startedAt ? 'The final check did not finish.' : 'The final check did not run.';
+}
+
+/** The run's warnings, and what its gates could not vouch for. */
+export function cautions(run: RunView): string[] {
+  const unverified = run.tasks.filter((task) => task.unverified).map((task) => task.id);
+  return [
+    ...run.warnings,
+    ...run.gates.flatMap(({ command, standing }) =>
+      standing === 'excused'
+        ? `The gate "${command}" is red on the base commit. It judges no task until it has been green once.`
+        : [],
+    ),
+    ...(run.endedAt && unverified.length > 0
+      ? [
+          `No gate judged task ${unverified.slice(0, 20).join(', ')}${unverified.length > 20 ? ' and others' : ''}.`,
+        ]
+      : []),
+  ];
+}
+
+export function failures(run: RunView): TaskView[] {
+  return [...run.tasks, run.finalCheck].filter((task) => task.state === 'quarantined');
+}
+
+/** The plan as a command's argument, for someone in `cwd`; by default at the repository's root. */
+export function planArgument(run: RunView, cwd = run.repository): string {
+  const relative = path.isAbsolute(run.plan)
+    ? run.plan
+    : path.relative(cwd, path.join(run.repository, run.plan));
+  return shellWord(relative.startsWith('-') ? `./${relative}` : relative);
+}
+
+/** What to do about a quarantined task. */
+export function remedyFor(task: TaskView, plan: string): { advice: string; command: string } {
+  const advice = task.reason ? REASONS[task.reason].remedy : 'Try again';
+  if (task.reason === 'needs-answer')
+    return { advice, command: `kept retry ${plan} ${task.id} --note "your answer"` };
+  const isFinalRed = task.id === 'final' && task.reason === 'gate-red-code';
+  return {
+    advice: isFinalRed ? 'Commit a fix to the branch' : advice,
+    command: `kept run ${plan}`,
+  };
+}

@@ -1,0 +1,53 @@
+// A run as users see it: what `kept run --json` prints, and all that a report is made from.
+import type { Climbed, Reason } from '../failures/rungs.js';
+import type { RunStatus, Standing, TaskStatus } from '../protocol/run-state.js';
+
+export interface TaskView {
+  id: string;
+  title: string;
+  state: TaskStatus;
+  reason: Reason | null;
+  detail: string | null;
+  commit: string | null;
+  /** What a running task is doing, in words. */
+  step: string | null;
+  /** The output of the command that it is running. */
+  log: string | null;
+  startedAt: string | null;
+  endedAt: string | null;
+  rungs: Climbed;
+  /** It landed, but no gate could judge it. */
+  unverified: boolean;
+  /** The ref of work that has not landed. */
+  work: string | null;
+  evidence: {
+    summary: string;
+    command: string | null;
+    output: string | null;
+    log: string | null;
+  } | null;
+}
+
+export interface RunView {
+  /** The workflow id. */
+  id: string;
+  state: RunStatus;
+  title: string;
+  plan: string;
+  repository: string;
+  branch: string;
+  /** The commit that holds everything that has landed. */
+  head: string;
+  /** Written when the run ends. */
+  report: string;
+  build: string;
+  startedAt: string;
+  endedAt: string | null;
+  setup: string | null;
+  gates: { command: string; standing: Standing }[];
+  tasks: TaskView[];
+  finalCheck: TaskView;
+  /** Why the run failed, where no task is to blame. */
+  error: string | null;
+  warnings: string[];
+}

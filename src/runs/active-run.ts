@@ -1,0 +1,109 @@
+import type { LimitFunction } from 'p-limit';
+import { present } from '../errors.js';
+import { Git } from '../git/git.js';
+import { PlanRefs } from '../git/plan-refs.js';
+import { commitMessage } from '../git/trailers.js';
+import { WorkRefs } from '../git/work-refs.js';
+import { endFamily } from '../processes/end.js';
+import { stepMark } from '../processes/marks.js';
+import { FINAL } from '../protocol/run-state.js';
+import { FINAL_CHECK } from './final-check.js';
+import type { Opened, RunFolder } from './run-folder.js';
+import type { Snapshot, SnapshotTask } from './snapshot.js';
+import type { StepFolder } from './step-folder.js';
+
+/** A step in progress. */
+export interface Step {
+  folder: StepFolder;
+  abort: AbortSignal;
+}
+
+const FINAL_TASK = { id: FINAL_CHECK.id, title: 'Make the final check pass', fingerprint: '-' };
+
+export function markOf(folder: RunFolder): string {
+  return stepMark(folder.plan.path);
+}
+
+/** A run that has opened, as the worker on its machine sees it. */
+export class ActiveRun {
+  readonly snapshot: Snapshot;
+  readonly opened: Opened;
+  /** Runs in the repository's git folder, so never touches the user's checkout. */
+  readonly git: Git;
+  readonly refs: PlanRefs;
+  readonly workRefs: WorkRefs;
+  readonly mark: string;
+  private readonly inFlight = new Map<
+    number,
+    { result: Promise<unknown>; controller: AbortController }
+  >();
+
+  /** `inTurn` serialises changes to the list of worktrees. */
+  constructor(
+    readonly folder: RunFolder,
+    readonly inTurn: LimitFunction,
+  ) {
+    this.snapshot = folder.snapshot;
+    this.opened = present(folder.opened.read(), folder.opened.path);
+    this.git = new Git(this.snapshot.repository.gitDir, this.snapshot.gitEnv);
+    this.refs = new PlanRefs(this.git, this.opened.refsName, this.snapshot.planPath);
+    this.workRefs = new WorkRefs(this.git, this.refs);
+    this.mark = markOf(folder);
+  }
+
+  /** `undefined` for the final check. */
+  task(position: number): SnapshotTask | undefined {
+    return position === FINAL
+      ? undefined
+      : present(this.snapshot.tasks[position], `task ${position}`);
+  }
+
+  taskId(position: number): string {
+    return (this.task(position) ?? FINAL_TASK).id;
+  }
+
+  workKey(position: number): string {
+    return this.opened.workKeys[position] ?? FINAL_TASK.id;
+  }
+
+  commitMessage(position: number, conflicts: string[] = []): string {
+    return commitMessage(this.snapshot.planPath, this.task(position) ?? FINAL_TASK, conflicts);
+  }
+
+  /** Does a step once, however often it is asked for: a repeat joins the work or reads its result. */
+  perform<T>(number: number, work: (step: Step) => Promise<T>): Promise<T> {
+    const running = this.inFlight.get(number);
+    if (running) return running.result as Promise<T>;
+
+    const folder = this.folder.step(number);
+    const controller = new AbortController();
+    if (this.folder.stopped.read() || folder.stopped.read()) controller.abort();
+    const result = folder
+      .file<T>('result')
+      .once(() => {
+        controller.signal.throwIfAborted();
+        return work({ folder, abort: controller.signal });
+      })
+      .finally(() => this.inFlight.delete(number));
+    this.inFlight.set(number, { result, controller });
+    return result;
+  }
+
+  /** Ends one step, or all of them, and every process that they started. */
+  async stop(number?: number): Promise<void> {
+    const stopMark = number === undefined ? this.folder.stopped : this.folder.step(number).stopped;
+    try {
+      stopMark.write(true);
+    } finally {
+      // On a full disk the mark cannot be written, and the processes have to end all the same.
+      const steps = [...this.inFlight].flatMap(([key, step]) =>
+        number === undefined || key === number ? step : [],
+      );
+      for (const { controller } of steps) controller.abort();
+      await Promise.allSettled(steps.map((step) => step.result));
+      await endFamily(
+        `${this.mark}=${this.folder.key}/${number === undefined ? '' : `${number}/`}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,119 @@
+// The way out of a run, however it ended.
+import fs from 'node:fs';
+import { messageOf } from '../errors.js';
+import type { BranchState } from '../git/plan-refs.js';
+import { matchTasks } from '../git/trailers.js';
+import { removeWorktrees } from '../git/worktree.js';
+import { FINAL, type RunState, type TaskRecord } from '../protocol/run-state.js';
+import { removeFolder } from '../storage/files.js';
+import type { ActiveRun } from './active-run.js';
+import { salvage, type Handover } from './collect.js';
+import { FINAL_CHECK } from './final-check.js';
+import { publishReport } from './report-file.js';
+import type { Ended } from './run-folder.js';
+import { Workspace } from './workspace.js';
+
+/** Stop mark, processes, work, worktrees, report: in that order, and safe to repeat. */
+export async function closeRun(run: ActiveRun, reported: RunState): Promise<Ended> {
+  const warnings: string[] = [];
+  // Whatever else fails, the report has to be written.
+  const attempt = async <T>(what: string, work: () => Promise<T>): Promise<T | undefined> => {
+    try {
+      return await work();
+    } catch (error) {
+      warnings.push(`Could not ${what}: ${messageOf(error)}`);
+      return undefined;
+    }
+  };
+
+  await attempt('mark the run as stopped', () => run.stop());
+  run.folder.env.remove();
+
+  const unsaved = new Set<string>();
+  for (const step of run.folder.steps()) {
+    const handover = step.file<Handover>('handover').read();
+    if (!handover) continue;
+    const { folder } = new Workspace(run, handover.turn.worktree);
+    const what = `save the work of task ${run.taskId(handover.turn.task)}, which is still in ${folder}`;
+    if (!(await attempt(what, () => salvage(run, step).then(() => true)))) unsaved.add(folder);
+  }
+  await attempt('remove the worktrees', async () => {
+    const isDoomed = (folder: string): boolean =>
+      folder.startsWith(`${run.folder.worktrees}/`) && !unsaved.has(folder);
+    await run.inTurn(() => removeWorktrees(run.git, isDoomed));
+    if (unsaved.size === 0) await removeFolder(run.folder.worktrees);
+  });
+
+  const fromGit = await attempt('read what has landed', () => reconcile(run, reported));
+  const state = fromGit?.state ?? {
+    ...reported,
+    status: reported.status === 'succeeded' ? 'failed' : reported.status,
+  };
+  const ended: Ended = {
+    state: { ...state, tasks: state.tasks.map(atRest), final: atRest(state.final) },
+    branch: fromGit?.branch ?? { kind: 'current' },
+    workRefs: fromGit?.workRefs ?? {},
+    report: run.folder.report,
+    warnings,
+    unsaved: [...unsaved].filter((folder) => fs.existsSync(folder)),
+  };
+  return publishReport(run.folder, ended);
+}
+
+function atRest(record: TaskRecord): TaskRecord {
+  return {
+    ...record,
+    state: record.state === 'running' ? 'pending' : record.state,
+    doing: undefined,
+    work: undefined,
+  };
+}
+
+/** Git has the last word: a landing can outrun a cancellation, and the user can revert one. */
+async function reconcile(
+  run: ActiveRun,
+  state: RunState,
+): Promise<{ state: RunState; branch: BranchState; workRefs: Ended['workRefs'] }> {
+  // A run that has succeeded takes in nothing more, since no gate would see it.
+  const { head, branch } = await run.refs.finish(state.status !== 'succeeded');
+  const [commits, kept] = await Promise.all([run.refs.landed(), run.workRefs.all()]);
+  const landed = matchTasks(run.snapshot.tasks, commits);
+
+  let { status, error } = state;
+  const tasks = state.tasks.map((record, position): TaskRecord => {
+    const commit = landed.get(position)?.commit;
+    if (commit) return { ...record, state: 'landed', commit, reason: undefined };
+    if (record.state !== 'landed') return record;
+    error ??= `Task ${run.taskId(position)} was reverted while the run was open.`;
+    return { state: 'pending' };
+  });
+  if (status === 'succeeded' && (error || branch.kind === 'diverged')) status = 'failed';
+
+  const keys = new Set(kept.map(({ key }) => key));
+  const records: [number, TaskRecord][] = [...tasks.entries(), [FINAL, state.final]];
+  const withWork = records.filter(([position]) => keys.has(run.workKey(position)));
+  const keysOf = (isWanted: (record: TaskRecord) => boolean): string[] =>
+    withWork.flatMap(([position, record]) => (isWanted(record) ? run.workKey(position) : []));
+  await run.workRefs.tidy(
+    keysOf((record) => record.state === 'landed'),
+    keysOf((record) => record.work?.finished === false),
+  );
+  dropUsedNotes(run, records);
+
+  const unlanded = withWork.filter(([, record]) => record.state !== 'landed');
+  const workRefs = Object.fromEntries(
+    unlanded.map(([position]) => [position, run.workRefs.refOf(run.workKey(position))]),
+  );
+  return { state: { ...state, status, error, head, tasks }, branch, workRefs };
+}
+
+function dropUsedNotes(run: ActiveRun, records: [number, TaskRecord][]): void {
+  const { notes } = run.folder.plan;
+  const open = new Set(
+    records.flatMap(([position, { state }]) =>
+      state === 'landed' ? [] : (run.task(position) ?? FINAL_CHECK).title,
+    ),
+  );
+  const all = notes.read();
+  if (all) notes.write(all.filter(([title]) => open.has(title)));
+}

@@ -1,0 +1,123 @@
+// Running one of a step's commands, and keeping the evidence if it fails.
+import fs from 'node:fs';
+import prettyMs from 'pretty-ms';
+import { present } from '../errors.js';
+import type { GateDiagnosis } from '../failures/diagnosis.js';
+import { readOutput } from '../failures/read-output.js';
+import {
+  logOf,
+  MAX_OUTPUT_GB,
+  MAX_STARTS,
+  runDetached,
+  type Command,
+  type Ending,
+} from '../processes/detached.js';
+import { capLog } from '../processes/log.js';
+import type { EvidenceRef } from '../protocol/run-state.js';
+import { toRegExp } from '../settings/project.js';
+import type { ActiveRun, Step } from './active-run.js';
+import type { Evidence, PartLabel } from './step-folder.js';
+
+export interface Part
+  extends PartLabel, Pick<Command, 'cwd' | 'stdinFile' | 'timeoutMs' | 'idleMs'> {
+  number: number;
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface Failure {
+  diagnosis: GateDiagnosis;
+  evidence: EvidenceRef;
+}
+
+export async function runPart(
+  run: ActiveRun,
+  step: Step,
+  part: Part,
+): Promise<{ ending: Ending; log: string }> {
+  const { task, kind, command } = part;
+  const folder = step.folder.partFolder(part.number);
+  step.folder.label(part.number).write({ task, kind, command });
+  const ending = await runDetached(
+    {
+      ...part,
+      folder,
+      script: command,
+      env: {
+        ...present(run.folder.env.read(), "the run's environment"),
+        KEPT_RUN_ID: run.folder.owner.read()?.workflowId,
+        KEPT_TASK_ID: task === null ? undefined : run.taskId(task),
+        KEPT_ROLE: undefined,
+        ...part.env,
+      },
+      mark: { name: run.mark, value: `${run.folder.key}/${step.folder.number}/${part.number}/` },
+    },
+    step.abort,
+  );
+  return { ending, log: logOf(folder) };
+}
+
+export function succeeded(ending: Ending): boolean {
+  return ending.kind === 'exited' && ending.code === 0;
+}
+
+/** Runs a gate or the set-up. Gives `null` if it passed. */
+export function runCheck(
+  run: ActiveRun,
+  step: Step,
+  part: Omit<Part, 'timeoutMs'>,
+): Promise<Failure | null> {
+  const check = { ...part, timeoutMs: run.snapshot.settings.timeouts.gate };
+  return step.folder.file<Failure | null>(`verdict-${part.number}`).once(async () => {
+    const { ending, log } = await runPart(run, step, check);
+    const failure = succeeded(ending) ? null : await examine(run, step, check, ending);
+    await capLog(log);
+    return failure;
+  });
+}
+
+/** Reads the whole output of a command that failed, and stores what matters in it. */
+export async function examine(
+  run: ActiveRun,
+  step: Step,
+  part: Part,
+  ending: Ending,
+): Promise<Failure> {
+  const log = logOf(step.folder.partFolder(part.number));
+  const chunks = fs.existsSync(log)
+    ? fs.createReadStream(log, { encoding: 'utf8', signal: step.abort })
+    : [];
+  const infraPatterns = run.snapshot.settings.infraPatterns.map(toRegExp);
+  const { evidence, excerpt } = await readOutput(chunks, { infraPatterns, worktree: part.cwd });
+  const exit =
+    ending.kind === 'exited' ? ending.code : ending.kind === 'vanished' ? 137 : 'timeout';
+  return {
+    diagnosis: evidence.diagnose(exit),
+    evidence: keepEvidence(step, part.number, {
+      summary: `The ${part.kind} ${describe(ending, part)}.`,
+      command: part.command,
+      long: excerpt.long(),
+      short: excerpt.short(),
+      log,
+    }),
+  };
+}
+
+export function keepEvidence(step: Step, part: number, evidence: Evidence): EvidenceRef {
+  step.folder.evidence(part).write(evidence);
+  return { step: step.folder.number, part };
+}
+
+function describe(ending: Ending, part: Part): string {
+  switch (ending.kind) {
+    case 'exited':
+      return `exited with ${ending.code}`;
+    case 'timeout':
+      return `was ended after its time limit of ${prettyMs(part.timeoutMs)}`;
+    case 'idle':
+      return `was ended after ${prettyMs(part.idleMs ?? 0)} without output`;
+    case 'flooded':
+      return `was ended for printing more than ${MAX_OUTPUT_GB} GB`;
+    case 'vanished':
+      return `was killed ${MAX_STARTS} times before it could finish`;
+  }
+}

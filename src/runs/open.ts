@@ -1,0 +1,113 @@
+// Reading from git how far a plan has come.
+import fs from 'node:fs';
+import { BadInput } from '../errors.js';
+import { Git } from '../git/git.js';
+import { PlanRefs } from '../git/plan-refs.js';
+import { matchTasks } from '../git/trailers.js';
+import { WorkRefs, type KeptWork } from '../git/work-refs.js';
+import { removeWorktrees } from '../git/worktree.js';
+import { toGraph } from '../plan/schedule.js';
+import { endFamily } from '../processes/end.js';
+import type { TaskRecord, Work } from '../protocol/run-state.js';
+import { describeBranch } from '../reports/wording.js';
+import { digest } from '../storage/digest.js';
+import { markOf } from './active-run.js';
+import { slugOf } from './plan-folder.js';
+import type { Opened, RunFolder } from './run-folder.js';
+import type { SnapshotTask } from './snapshot.js';
+
+const LABEL_LENGTH = 60;
+
+/** Opens the plan's refs and works out where each task stands. The plan's earlier runs must have ended. */
+export async function openRecord(folder: RunFolder): Promise<Opened> {
+  const { repository, gitEnv, planPath, base, tasks, settings, gates } = folder.snapshot;
+  const git = new Git(repository.gitDir, gitEnv);
+  const existing = await PlanRefs.find(git, planPath);
+  const refs = existing ?? (await PlanRefs.create(git, planPath, folder.plan.slug, base));
+  if (existing) await clearOrphans(folder, git);
+
+  const { head, branch } = await refs.reopen(base);
+  if (branch.kind === 'diverged')
+    throw new BadInput(describeBranch(branch, refs.branch, refs.headRef));
+  const [commits, kept] = await Promise.all([refs.landed(), new WorkRefs(git, refs).all()]);
+  const landed = matchTasks(tasks, commits);
+  const works = matchTasks(tasks, kept);
+  const noted = new Map(folder.plan.notes.read());
+
+  const records: TaskRecord[] = [];
+  const warnings: string[] = [];
+  for (const [position, task] of tasks.entries()) {
+    const commit = landed.get(position);
+    const work = works.get(position);
+    if (commit && commit.fingerprint !== task.fingerprint) {
+      warnings.push(
+        `Task ${task.id} has changed since it landed, and does not run again. To run it: git revert ${commit.commit.slice(0, 10)} on ${refs.branch}`,
+      );
+    }
+    if (commit) records.push({ state: 'landed', commit: commit.commit });
+    else if (task.done) records.push({ state: 'done' });
+    else
+      records.push({
+        state: 'pending',
+        work: work && (await resume(git, work, task, head, noted.has(task.title))),
+      });
+  }
+  if (existing && !(await git.isAncestor(base, head))) {
+    warnings.push(
+      `The run continues ${refs.branch}, which lacks your checkout's newer commits. To build on them, merge them into that branch.`,
+    );
+  }
+
+  return {
+    refsName: refs.name,
+    workKeys: tasks.map(
+      (task, position) =>
+        works.get(position)?.key ??
+        `${slugOf(task.title, 'task')}-${digest(folder.key + task.id, 6)}`,
+    ),
+    warnings,
+    opening: {
+      state: {
+        run: folder.key,
+        status: 'running',
+        startedAt: Date.now(),
+        head,
+        gates: gates.map(() => 'unknown'),
+        tasks: records,
+        final: { state: 'pending' },
+      },
+      graph: toGraph(tasks),
+      labels: tasks.map(({ id, title }) => ({
+        id,
+        title: [...title].slice(0, LABEL_LENGTH).join(''),
+      })),
+      parallel: settings.parallel,
+      policy: {
+        infraDelaysMs: settings.retry.infra,
+        fixes: settings.retry.fixes,
+        conflicts: 3 * settings.parallel + 2,
+        hasFallback: settings.fallback !== undefined,
+      },
+      about: { plan: planPath, repository: repository.root, branch: refs.branch },
+    },
+  };
+}
+
+/** Finished work goes back to its agent if the task, the user's note or the history under it is new. */
+async function resume(
+  git: Git,
+  kept: KeptWork,
+  task: SnapshotTask,
+  head: string,
+  hasNote: boolean,
+): Promise<Work> {
+  const isCurrent = kept.work.finished && kept.fingerprint === task.fingerprint && !hasNote;
+  return { ...kept.work, finished: isCurrent && (await git.isAncestor(kept.work.parent, head)) };
+}
+
+/** What a run left whose folder has been deleted, with KEPT_HOME, say. */
+async function clearOrphans(folder: RunFolder, git: Git): Promise<void> {
+  await endFamily(`${markOf(folder)}=`);
+  const runs = `${folder.home.path('runs')}/`;
+  await removeWorktrees(git, (worktree) => worktree.startsWith(runs) && !fs.existsSync(worktree));
+}

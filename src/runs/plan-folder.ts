@@ -1,0 +1,41 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import slugify from '@sindresorhus/slugify';
+import type { Repository } from '../git/repository.js';
+import { digest } from '../storage/digest.js';
+import { JsonFile } from '../storage/files.js';
+import type { Home } from '../storage/home.js';
+
+/** Text as part of a ref's or a file's name. */
+export function slugOf(text: string, fallback: string): string {
+  return slugify(text, { decamelize: false }).slice(0, 60).replace(/-$/, '') || fallback;
+}
+
+/** What identifies a plan within its repository: its path from the root, or its full path if it is outside. */
+export function planPathIn(repository: Repository, file: string): string {
+  const real = fs.existsSync(file) ? fs.realpathSync.native(file) : file;
+  const relative = path.relative(repository.root, real);
+  return relative.startsWith(`..${path.sep}`) ? real : relative;
+}
+
+/** What outlasts a plan's runs: which is the newest, the report, and the user's notes. */
+export class PlanFolder {
+  readonly slug: string;
+  /** The workflow id that `kept run` uses. It also names the folder. */
+  readonly id: string;
+  readonly path: string;
+  /** Where the report goes unless `reports` names a folder. */
+  readonly report: string;
+  readonly latest: JsonFile<{ run: string }>;
+  /** Notes for the agents of tasks that have not landed. */
+  readonly notes: JsonFile<[title: string, note: string][]>;
+
+  constructor(home: Home, repository: Repository, planPath: string) {
+    this.slug = slugOf(path.parse(planPath).name, 'plan');
+    this.id = `${this.slug}-${digest(`${home.open().host}\n${repository.gitDir}\n${planPath}`, 8)}`;
+    this.path = home.path('plans', this.id);
+    this.report = path.join(this.path, `${this.slug}-report.md`);
+    this.latest = new JsonFile(path.join(this.path, 'latest.json'));
+    this.notes = new JsonFile(path.join(this.path, 'notes.json'));
+  }
+}

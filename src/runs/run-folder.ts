@@ -1,0 +1,126 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { BadInput, present } from '../errors.js';
+import type { BranchState } from '../git/plan-refs.js';
+import { worktreeEnvironment } from '../processes/environment.js';
+import type { RunState } from '../protocol/run-state.js';
+import type { Opening, Owner } from '../protocol/steps.js';
+import { JsonFile, listFolder } from '../storage/files.js';
+import type { Home } from '../storage/home.js';
+import { PlanFolder } from './plan-folder.js';
+import type { Snapshot } from './snapshot.js';
+import { StepFolder } from './step-folder.js';
+
+const KEY = /^[0-9a-f]{12}$/;
+
+/** What git held when the run opened. */
+export interface Opened {
+  opening: Opening;
+  refsName: string;
+  /** For each task, the name under which its work is kept. */
+  workKeys: string[];
+  warnings: string[];
+}
+
+export interface Ended {
+  state: RunState;
+  branch: BranchState;
+  /** The refs of work that has not landed, by task position. */
+  workRefs: Record<number, string>;
+  report: string;
+  /** Worktrees that are still there because their work could not be saved. */
+  unsaved: string[];
+  warnings: string[];
+}
+
+/** One run's files. Workflows know it only by its key. */
+export class RunFolder {
+  readonly path: string;
+  readonly env: JsonFile<NodeJS.ProcessEnv>;
+  readonly owner: JsonFile<Owner>;
+  readonly opened: JsonFile<Opened>;
+  /** The stop mark: once it exists, no process of this run starts. */
+  readonly stopped: JsonFile<true>;
+  readonly ended: JsonFile<Ended>;
+  /** Exists once the workflow is known to have closed as `ended` says. */
+  readonly settled: JsonFile<true>;
+  private readonly snapshotFile: JsonFile<Snapshot>;
+  private loaded: Snapshot | undefined;
+
+  constructor(
+    readonly home: Home,
+    readonly key: string,
+  ) {
+    if (!KEY.test(key)) throw new BadInput(`"${key}" does not name a run's snapshot.`);
+    this.path = home.path('runs', key);
+    const file = <T>(name: string): JsonFile<T> =>
+      new JsonFile(path.join(this.path, `${name}.json`));
+    this.snapshotFile = file('snapshot');
+    this.env = file('env');
+    this.owner = file('owner');
+    this.opened = file('opened');
+    this.stopped = file('stopped');
+    this.ended = file('ended');
+    this.settled = file('settled');
+  }
+
+  static fresh(home: Home): RunFolder {
+    return new RunFolder(home, randomBytes(6).toString('hex'));
+  }
+
+  static all(home: Home): RunFolder[] {
+    return listFolder(home.path('runs')).flatMap((key) =>
+      KEY.test(key) ? new RunFolder(home, key) : [],
+    );
+  }
+
+  fill(snapshot: Snapshot, env: NodeJS.ProcessEnv): void {
+    this.env.write(worktreeEnvironment(env));
+    this.snapshotFile.write(snapshot);
+    this.loaded = snapshot;
+  }
+
+  exists(): boolean {
+    return fs.existsSync(this.snapshotFile.path);
+  }
+
+  get snapshot(): Snapshot {
+    return (this.loaded ??= present(this.snapshotFile.read(), this.snapshotFile.path));
+  }
+
+  get plan(): PlanFolder {
+    return new PlanFolder(this.home, this.snapshot.repository, this.snapshot.planPath);
+  }
+
+  get report(): string {
+    const { repository, settings } = this.snapshot;
+    const { report } = this.plan;
+    return settings.reports
+      ? path.resolve(repository.root, settings.reports, path.basename(report))
+      : report;
+  }
+
+  get worktrees(): string {
+    return path.join(this.path, 'worktrees');
+  }
+
+  step(number: number): StepFolder {
+    return new StepFolder(path.join(this.path, 'steps', nameOf(number)), number);
+  }
+
+  steps(): StepFolder[] {
+    const numbers = listFolder(path.join(this.path, 'steps')).map(Number);
+    return numbers
+      .filter(Number.isInteger)
+      .sort((a, b) => a - b)
+      .map((number) => this.step(number));
+  }
+}
+
+/** Numbers arrive through Temporal, where anyone on the machine could have written anything. */
+export function nameOf(number: number): string {
+  if (!Number.isSafeInteger(number) || number < 0)
+    throw new Error(`${JSON.stringify(number)} is not a number.`);
+  return String(number);
+}

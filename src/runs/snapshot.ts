@@ -1,0 +1,115 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { buildName } from '../build.js';
+import { BadInput } from '../errors.js';
+import { Git } from '../git/git.js';
+import { requireCommittable, uncommittedFiles, type Repository } from '../git/repository.js';
+import type { PlanTask } from '../plan/plan.js';
+import { gitEnvironment } from '../processes/environment.js';
+import { PROJECT_FILE, type ProjectSettings } from '../settings/project.js';
+import { digest } from '../storage/digest.js';
+import { planPathIn } from './plan-folder.js';
+import { readProject } from './project.js';
+
+export interface SnapshotTask extends Omit<PlanTask, 'substance'> {
+  fingerprint: string;
+}
+
+/** Everything that a run reads from the checkout, as it was when the run began. */
+export interface Snapshot {
+  build: string;
+  repository: Repository;
+  planPath: string;
+  title: string;
+  context: string;
+  tasks: SnapshotTask[];
+  settings: ProjectSettings & Required<Pick<ProjectSettings, 'agent'>>;
+  gates: string[];
+  setup: string | null;
+  /** The commit that the checkout was on. */
+  base: string;
+  /** Holds no secrets, and so can outlast the run's own environment. */
+  gitEnv: NodeJS.ProcessEnv;
+  warnings: string[];
+}
+
+export interface SnapshotRequest {
+  file: string;
+  shownAs: string;
+  repository: Repository;
+  env: NodeJS.ProcessEnv;
+  allowsNoGates: boolean;
+}
+
+/** Reads and checks all of a run's input. It changes nothing. */
+export async function takeSnapshot({
+  file,
+  shownAs,
+  repository,
+  env,
+  allowsNoGates,
+}: SnapshotRequest): Promise<Snapshot> {
+  const git = new Git(repository.root, env);
+  const [{ plan, settings, gates, setup }, base, uncommitted] = await Promise.all([
+    readProject(file, shownAs, repository, env),
+    requireCommittable(git),
+    uncommittedFiles(git),
+  ]);
+  const settingsFile = path.join(repository.root, PROJECT_FILE);
+  const planPath = planPathIn(repository, file);
+
+  if (planPath !== planPath.trim() || /[\r\n]/.test(planPath)) {
+    throw new BadInput(
+      `${JSON.stringify(planPath)}: A commit cannot name a plan with this path.\nRename the file.`,
+    );
+  }
+  if (
+    !allowsNoGates &&
+    gates.length === 0 &&
+    plan.tasks.every((task) => task.acceptance.length === 0)
+  ) {
+    throw new BadInput(
+      `${shownAs}: There is no gate, so nothing would check the agents' work.\n` +
+        `Add "gates: [your test command]" to ${settingsFile}, or give the tasks an Acceptance, or pass --no-gates.`,
+    );
+  }
+  if (!settings?.agent) {
+    throw new BadInput(
+      `${settingsFile}: No agent is set.\nAdd a command that reads its prompt on stdin: agent: {command: "my-agent"}`,
+    );
+  }
+
+  const unseen = uncommitted.filter((name) => name !== planPath && name !== PROJECT_FILE);
+  const absent = settings.copy.filter((name) => !fs.existsSync(path.join(repository.root, name)));
+  return {
+    build: buildName(),
+    repository,
+    planPath,
+    title: plan.title,
+    context: plan.context,
+    tasks: plan.tasks.map(({ substance, ...task }) => ({
+      ...task,
+      fingerprint: digest(substance),
+    })),
+    settings: { ...settings, agent: settings.agent },
+    gates,
+    setup,
+    base,
+    gitEnv: gitEnvironment(env),
+    warnings: [
+      ...plan.warnings,
+      ...(unseen.length > 0
+        ? [`The run starts from the last commit and will not see your changes to ${some(unseen)}.`]
+        : []),
+      ...(absent.length > 0
+        ? [`${PROJECT_FILE}: "copy" lists ${some(absent)}, which the checkout does not have.`]
+        : []),
+    ],
+  };
+}
+
+function some(names: string[]): string {
+  return names.length > 3
+    ? `${names.slice(0, 3).join(', ')} and ${names.length - 3} more`
+    : names.join(', ');
+}

@@ -1,0 +1,60 @@
+import path from 'node:path';
+import { logOf } from '../processes/detached.js';
+import { JsonFile, listFolder } from '../storage/files.js';
+
+/** What went wrong, in words and output that never enter Temporal's history. */
+export interface Evidence {
+  summary: string;
+  command?: string;
+  /** Excerpts of the output, for a fixer and for a report. */
+  long?: string;
+  short?: string;
+  log?: string;
+}
+
+export interface PartLabel {
+  /** Whose command this is; `null` for the baseline. */
+  task: number | null;
+  /** Such as `set-up`, `gate` or `agent (fix)`. */
+  kind: string;
+  command: string;
+}
+
+/** One activity's files. Each command that it runs is a numbered part. */
+export class StepFolder {
+  constructor(
+    readonly path: string,
+    readonly number: number,
+  ) {}
+
+  file<T>(name: string): JsonFile<T> {
+    return new JsonFile(path.join(this.path, `${name}.json`));
+  }
+
+  get stopped(): JsonFile<true> {
+    return this.file('stopped');
+  }
+
+  partFolder(part: number): string {
+    return path.join(this.path, String(Math.trunc(part)));
+  }
+
+  label(part: number): JsonFile<PartLabel> {
+    return new JsonFile(path.join(this.partFolder(part), 'label.json'));
+  }
+
+  evidence(part: number): JsonFile<Evidence> {
+    return new JsonFile(path.join(this.partFolder(part), 'evidence.json'));
+  }
+
+  /** The commands that have been started, in order. */
+  parts(): (PartLabel & { log: string })[] {
+    const numbers = listFolder(this.path).map(Number).filter(Number.isInteger);
+    return numbers
+      .sort((a, b) => a - b)
+      .flatMap((part) => {
+        const label = this.label(part).read();
+        return label ? { ...label, log: logOf(this.partFolder(part)) } : [];
+      });
+  }
+}

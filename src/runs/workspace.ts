@@ -1,0 +1,98 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { Worktree } from '../git/worktree.js';
+import { DEPENDENCY_FILES } from '../settings/conventions.js';
+import { digest } from '../storage/digest.js';
+import { JsonFile } from '../storage/files.js';
+import type { ActiveRun, Step } from './active-run.js';
+import { runCheck, type Failure } from './commands.js';
+import { nameOf } from './run-folder.js';
+
+/** The set-up is the first part of any step that needs it. */
+export const SETUP_PART = 0;
+
+interface Condition {
+  /** A hash of the files that the last successful set-up read. */
+  setUpFor?: string;
+  /** What the set-up left that git does not ignore. */
+  leftovers: string[];
+}
+
+/** One of a run's worktrees, with the copied files and the set-up that make it usable. */
+export class Workspace extends Worktree {
+  private readonly condition: JsonFile<Condition>;
+
+  constructor(
+    private readonly run: ActiveRun,
+    number: number,
+  ) {
+    super(path.join(run.folder.worktrees, nameOf(number)), run.snapshot.gitEnv);
+    this.condition = new JsonFile(`${this.folder}.json`);
+  }
+
+  get exists(): boolean {
+    return fs.existsSync(this.condition.path) && fs.existsSync(path.join(this.folder, '.git'));
+  }
+
+  get leftovers(): string[] {
+    return this.condition.read()?.leftovers ?? [];
+  }
+
+  get hasBeenSetUp(): boolean {
+    return this.condition.read()?.setUpFor !== undefined;
+  }
+
+  /** Puts the worktree at `commit`, creating it first if need be. A repeated step leaves it as it is. */
+  async enter(step: Step, commit: string): Promise<void> {
+    await step.folder.file<true>('entered').once(async () => {
+      if (!this.exists) {
+        await this.run.inTurn(() => this.add(this.run.git, commit));
+        this.condition.write({ leftovers: [] });
+      }
+      const { settings, repository } = this.run.snapshot;
+      await this.moveTo(commit, [...settings.copy, ...this.leftovers]);
+      for (const name of settings.copy) {
+        const source = path.join(repository.root, name);
+        if (!fs.existsSync(source)) continue;
+        await fs.promises.cp(source, path.join(this.folder, name), {
+          recursive: true,
+          dereference: true,
+          force: false,
+        });
+      }
+      return true;
+    });
+  }
+
+  /** Runs the set-up, unless it has run here on the same dependency files. Gives `null` if all is well. */
+  async setUp(step: Step, task: number | null, commit: string): Promise<Failure | null> {
+    const command = this.run.snapshot.setup;
+    if (!command) return null;
+    const setUpFor = await this.inputsOf(command);
+    if (this.condition.read()?.setUpFor === setUpFor) return null;
+
+    // A set-up that stops half-way leaves the worktree fit for neither set of files.
+    this.condition.write({ leftovers: this.leftovers });
+    const failure = await runCheck(this.run, step, {
+      number: SETUP_PART,
+      task,
+      kind: 'set-up',
+      command,
+      cwd: this.folder,
+    });
+    await this.checkOut(commit);
+    this.condition.write({ leftovers: await this.untracked(), ...(!failure && { setUpFor }) });
+    return failure;
+  }
+
+  private async inputsOf(command: string): Promise<string> {
+    const scripts = command
+      .split(/[\s;&|'"]+/)
+      .filter((word) => /^(?:\.\/)?\w[\w/-]*\.\w+$|^(?:\.\/)\w[\w/-]*$/.test(word));
+    const pathspecs = [
+      ...DEPENDENCY_FILES.map((name) => `:(glob)**/${name}`),
+      ...scripts.map((file) => `:(literal)${file}`),
+    ];
+    return digest(await this.git.run(['ls-files', '--stage', '--', ...pathspecs]));
+  }
+}

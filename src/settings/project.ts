@@ -1,0 +1,102 @@
+import path from 'node:path';
+import ms from 'ms';
+import { z } from 'zod';
+import { readSettingsFile } from './yaml-file.js';
+
+export const PROJECT_FILE = 'kept.yaml';
+
+const LONGEST_MS = ms('7d');
+const NEEDS_DURATION =
+  'expected a duration with its unit, such as 200ms, 5s, 2m or 1h, of at most 7d';
+
+const duration = z.string(NEEDS_DURATION).transform((text, context) => {
+  const value = /\d\s*[a-z]+$/i.test(text.trim()) ? ms(text.trim() as ms.StringValue) : NaN;
+  if (value >= 0 && value <= LONGEST_MS) return value;
+  context.addIssue(NEEDS_DURATION);
+  return z.NEVER;
+});
+const deadline = duration.refine((value) => value > 0, 'expected a duration above zero');
+
+// YAML reads a bare `true` as a boolean, and it is a command too.
+const command = z.preprocess(
+  (value) => (typeof value === 'boolean' ? String(value) : value),
+  z
+    .string('expected a command as text; quote one that holds ": "')
+    .trim()
+    .min(1, 'expected a command'),
+);
+
+function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z.preprocess(
+    (value) => (typeof value === 'string' ? [value] : value),
+    z.array(item).max(100),
+  );
+}
+
+const pathInRepository = z
+  .string()
+  .transform((text) => path.posix.normalize(text.trim()).replace(/\/$/, ''))
+  .refine(
+    (text) => !/^(?:\/|~|\.\.?(?:\/|$)|\.git(?:\/|$)|$)/.test(text),
+    'expected a path inside the repository',
+  );
+
+const pattern = z.string().trim().min(1).refine(compiles, 'this is not a valid regular expression');
+
+const agent = z.strictObject(
+  { command },
+  {
+    error: (issue) =>
+      issue.code === 'invalid_type'
+        ? 'expected {command: "…"}, a command that reads its prompt on stdin'
+        : undefined,
+  },
+);
+
+const schema = z.strictObject({
+  agent: agent.optional(),
+  fallback: agent.optional(),
+  parallel: z.int().min(1).max(64).default(4),
+  setup: z.union([z.literal(false), z.literal(''), command]).optional(),
+  copy: listOf(pathInRepository).default([]),
+  gates: listOf(command).optional(),
+  infraPatterns: listOf(pattern).default([]),
+  protect: listOf(pathInRepository).default([]),
+  retry: z
+    .strictObject({
+      infra: listOf(duration).prefault(['5s', '30s', '2m', '10m', '30m']),
+      fixes: z.int().min(0).max(20).default(2),
+    })
+    .prefault({}),
+  timeouts: z
+    .strictObject({
+      agent: deadline.prefault('60m'),
+      idle: deadline.prefault('15m'),
+      gate: deadline.prefault('30m'),
+    })
+    .prefault({}),
+  reports: z.string().trim().min(1).optional(),
+});
+
+/** `kept.yaml`, with its defaults filled in and its durations in milliseconds. */
+export type ProjectSettings = z.output<typeof schema>;
+
+export function readProjectSettings(root: string): ProjectSettings {
+  return readSettingsFile(path.join(root, PROJECT_FILE), schema);
+}
+
+/** An entry of `infraPatterns`: plain text in any case, or a regular expression between slashes. */
+export function toRegExp(entry: string): RegExp {
+  const [, source, flags] = /^\/(.+)\/(i?)$/.exec(entry) ?? [];
+  if (source) return new RegExp(source, `${flags}m`);
+  return new RegExp(entry.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'i');
+}
+
+function compiles(entry: string): boolean {
+  try {
+    toRegExp(entry);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,64 @@
+import { isMap, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
+import type { z } from 'zod';
+import { BadInput, messageOf } from '../errors.js';
+import { readUserFile } from '../storage/user-file.js';
+
+/** Reads a settings file that need not exist. Each problem is reported with its line and key. */
+export function readSettingsFile<Schema extends z.ZodObject>(
+  file: string,
+  schema: Schema,
+  expand: (text: string) => string = (text) => text,
+): z.output<Schema> {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(readUserFile(file, 1) ?? '', { lineCounter, prettyErrors: false });
+  const refuse = (problems: [offset: number, problem: string][]): BadInput => {
+    const lines = problems.map(
+      ([offset, problem]) => `${file}:${lineCounter.linePos(offset).line}: ${problem}`,
+    );
+    return new BadInput(`${lines.slice(0, 10).join('\n')}\nFix the file and try again.`);
+  };
+
+  const [syntaxError] = document.errors;
+  if (syntaxError)
+    throw refuse([[syntaxError.pos[0], `This is not valid YAML: ${syntaxError.message}.`]]);
+
+  let values: unknown;
+  try {
+    // A key with nothing after it is a key that is not set.
+    const reviver = (_key: unknown, value: unknown): unknown =>
+      typeof value === 'string' ? expand(value) : (value ?? undefined);
+    values = document.toJS({ reviver }) ?? {};
+  } catch (error) {
+    throw refuse([[0, messageOf(error)]]);
+  }
+
+  const result = schema.safeParse(values);
+  if (result.success) return result.data;
+  throw refuse(
+    result.error.issues.flatMap((issue): [number, string][] => {
+      if (issue.code !== 'unrecognized_keys') {
+        return [
+          [
+            offsetOf(document, issue.path),
+            `${issue.path.join('.') || 'The file'}: ${issue.message}.`,
+          ],
+        ];
+      }
+      const known =
+        issue.path.length === 0 ? ` The keys are: ${Object.keys(schema.shape).join(', ')}.` : '';
+      return issue.keys.map((key) => [
+        offsetOf(document, [...issue.path, key]),
+        `Unknown key "${[...issue.path, key].join('.')}".${known}`,
+      ]);
+    }),
+  );
+}
+
+function offsetOf(document: Document, keys: PropertyKey[]): number {
+  if (keys.length === 0) return 0;
+  const parent = document.getIn(keys.slice(0, -1), true);
+  const node = isMap(parent)
+    ? parent.items.find((pair) => isScalar(pair.key) && pair.key.value === keys.at(-1))?.key
+    : document.getIn(keys, true);
+  return isScalar(node) ? (node.range?.[0] ?? 0) : offsetOf(document, keys.slice(0, -1));
+}

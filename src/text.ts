@@ -1,0 +1,21 @@
+// Making other people's text safe to show.
+import { stripVTControlCharacters } from 'node:util';
+
+/** Text without colours, cursor movement or any other control code, and with Unix line ends. */
+export function printable(text: string): string {
+  return (
+    stripVTControlCharacters(text)
+      .replace(/\r(?=[^\r\n])/g, '\n')
+      // eslint-disable-next-line no-control-regex -- these are what it removes
+      .replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, '')
+  );
+}
+
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, ' ').trim();
+}
+
+/** An argument as it would be typed in a shell. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,3 @@
+export { planRun } from './plan-run.js';
+export { planTask } from './plan-task.js';
+export { sweep } from './sweep.js';

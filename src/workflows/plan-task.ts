@@ -1,0 +1,198 @@
+import {
+  ApplicationFailure,
+  condition,
+  getExternalWorkflowHandle,
+  setCurrentDetails,
+  setHandler,
+  upsertSearchAttributes,
+  workflowInfo,
+} from '@temporalio/workflow';
+import {
+  nextRung,
+  type Climbed,
+  type Reason,
+  type RungName,
+  type Setback,
+} from '../failures/rungs.js';
+import { ATTRIBUTES, FAILURES } from '../protocol/names.js';
+import { FINAL, type EvidenceRef, type Work } from '../protocol/run-state.js';
+import type { TurnRequest } from '../protocol/steps.js';
+import { REASONS, RUNGS } from '../reports/wording.js';
+import { onHost } from './host.js';
+import {
+  runAnswers,
+  taskAsks,
+  type Answers,
+  type Request,
+  type Slot,
+  type TaskInput,
+  type TaskNews,
+} from './task-messages.js';
+
+/** An agent's turn followed by the gates, or the gates only. */
+interface Attempt {
+  turn?: Pick<TurnRequest, 'role' | 'evidence' | 'after'>;
+  alone?: boolean;
+}
+
+/** Takes one task from its first turn to its landing, up the rungs of whatever goes wrong. */
+export async function planTask(input: TaskInput): Promise<'landed'> {
+  const task = new Task(input);
+  let attempt: Attempt = input.slot ? { turn: { role: 'implement' } } : {};
+
+  for (;;) {
+    const setback = (await task.takeTurn(attempt)) ?? (await task.land(attempt));
+    if (!setback) return task.landed();
+
+    const next = nextRung(setback, task.climbed, input.policy);
+    if ('quarantine' in next) throw task.quarantine(next.quarantine);
+    attempt = task.climb(next.rung, setback, attempt);
+    if (next.waitMs) await task.wait(next.waitMs);
+  }
+}
+
+class Task {
+  readonly climbed: Climbed = {};
+  private work: Work | undefined;
+  private evidence: EvidenceRef | undefined;
+  private slot: Slot | undefined;
+  private agent: TurnRequest['agent'] = 'primary';
+  private since: string | undefined;
+  private hasHadTurn = false;
+  private readonly answers: unknown[] = [];
+  private readonly story: string[] = [];
+
+  constructor(private readonly input: TaskInput) {
+    this.work = input.work;
+    this.slot = input.slot;
+    this.since = input.work?.parent;
+    setHandler(runAnswers, (answer) => void this.answers.push(answer));
+  }
+
+  async takeTurn({ turn }: Attempt): Promise<Setback | undefined> {
+    if (!turn) return undefined;
+    const { run, host, task } = this.input;
+    const { step, worktree, head } =
+      this.slot ?? (await this.ask({ kind: 'slot', role: turn.role }, 'Waiting for an agent slot'));
+    this.slot = undefined;
+
+    // A fixer has to see the very tree that was red, and a restarted agent the one that it left.
+    const movesUp = turn.role === 'resolve' || !this.hasHadTurn;
+    const onto = movesUp && turn.role !== 'fix' ? head : (this.work?.parent ?? head);
+    this.since ??= onto;
+    this.hasHadTurn = true;
+    this.show(`The agent is at work (${turn.role})`);
+    const request = {
+      ...turn,
+      run,
+      step,
+      task,
+      worktree,
+      onto,
+      work: this.work,
+      agent: this.agent,
+    };
+    const result = await onHost(host, `Agent: ${turn.role}`).takeTurn(request);
+    this.work = result.work;
+    this.evidence = result.evidence;
+    return result.setback;
+  }
+
+  async land({ alone = false }: Attempt): Promise<Setback | undefined> {
+    const verdict = await this.ask(
+      { kind: 'landing', alone, since: this.since },
+      'In the landing queue',
+    );
+    if (verdict.landed) return undefined;
+    this.work = verdict.work ?? this.work;
+    this.evidence = verdict.evidence;
+    return verdict.setback;
+  }
+
+  async wait(ms: number): Promise<void> {
+    await this.ask({ kind: 'wait', ms }, `Waiting ${ms / 1000} s before trying again`);
+  }
+
+  /** Counts a rung, and gives the attempt that it calls for. */
+  climb(rung: RungName, setback: Setback, last: Attempt): Attempt {
+    this.climbed[rung] = (this.climbed[rung] ?? 0) + 1;
+    this.story.push(`- ${RUNGS[rung].name}: ${RUNGS[rung].cause}`);
+    const sameTurn = last.turn ?? { role: 'implement' };
+
+    switch (rung) {
+      case 'infra-retry':
+        return setback.kind === 'setup-failed' ? last : { alone: true };
+      case 'alone':
+        return { alone: true };
+      case 'fix':
+        return { turn: { role: 'fix', evidence: this.evidence } };
+      case 'fallback':
+        this.agent = 'fallback';
+        this.work = undefined;
+        return {
+          turn:
+            this.input.task === FINAL
+              ? { role: 'fix', evidence: this.evidence }
+              : { role: 'implement' },
+        };
+      case 'resolve':
+      case 'resolve-again':
+        return { turn: { role: 'resolve' } };
+      case 'nudge':
+        return { turn: { role: 'implement', after: 'nudge' } };
+      case 'restart':
+      case 'reconnect':
+        return { turn: { ...sameTurn, after: 'restart' } };
+    }
+  }
+
+  landed(): 'landed' {
+    this.end('landed', 'Landed');
+    return 'landed';
+  }
+
+  /** The workflow fails, so that Temporal's own tools show that the task did. */
+  quarantine(reason: Reason): ApplicationFailure {
+    const message = `Quarantined: ${reason}. ${REASONS[reason].meaning}`;
+    this.end('quarantined', message);
+    // Work that only the environment failed needs no agent again.
+    const work = this.work && {
+      ...this.work,
+      finished: this.work.finished && reason === 'gate-red-env',
+    };
+    const details: [TaskNews] = [{ ...this.news, work, reason }];
+    return ApplicationFailure.create({
+      type: FAILURES.quarantined,
+      message,
+      details,
+      nonRetryable: true,
+    });
+  }
+
+  private get news(): TaskNews {
+    return { rungs: this.climbed, evidence: this.evidence, work: this.work };
+  }
+
+  private async ask<Kind extends Request['kind']>(
+    request: Request & { kind: Kind },
+    doing: string,
+  ): Promise<Answers[Kind]> {
+    const { parent } = workflowInfo();
+    if (!parent)
+      throw ApplicationFailure.nonRetryable('A task is started by its run. Start planRun instead.');
+    this.show(doing);
+    const run = getExternalWorkflowHandle(parent.workflowId, parent.runId);
+    await run.signal(taskAsks, { task: this.input.task, request, news: this.news });
+    await condition(() => this.answers.length > 0);
+    return this.answers.shift() as Answers[Kind];
+  }
+
+  private end(state: string, words: string): void {
+    this.show(words);
+    upsertSearchAttributes([{ key: ATTRIBUTES.state, value: state }]);
+  }
+
+  private show(doing: string): void {
+    setCurrentDetails([`**${doing}**`, '', ...this.story].join('\n'));
+  }
+}

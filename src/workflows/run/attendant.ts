@@ -1,0 +1,210 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  isCancellation,
+  startChild,
+  TemporalFailure,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { ATTRIBUTES, FAILURES, WORKFLOW_TASK_TIMEOUT_MS } from '../../protocol/names.js';
+import { FINAL, type Role } from '../../protocol/run-state.js';
+import { describeError, rootCause } from '../host.js';
+import { planTask } from '../plan-task.js';
+import { unless } from '../scopes.js';
+import {
+  runAnswers,
+  type Answers,
+  type Request,
+  type Slot,
+  type TaskNews,
+} from '../task-messages.js';
+import type { Board } from './board.js';
+import type { LandingQueue } from './landing-queue.js';
+import type { Slots } from './slots.js';
+import type { Steps } from './steps.js';
+
+export interface Services {
+  board: Board;
+  steps: Steps;
+  slots: Slots;
+  queue: LandingQueue;
+}
+
+/** The run's side of one task: starts its workflow, answers its requests and records how it ends. */
+export class Attendant {
+  private readonly requests: { request: Request; news: TaskNews }[] = [];
+  /** The step of the agent's turn, while the task may be in one. */
+  private turn: number | undefined;
+  private hasGated = false;
+  private isWaitOver = false;
+
+  constructor(
+    private readonly services: Services,
+    private readonly task: number,
+    private worktree: number,
+  ) {}
+
+  receive(request: Request, news: TaskNews): void {
+    this.requests.push({ request, news });
+  }
+
+  cutWaitShort(): void {
+    this.isWaitOver = true;
+  }
+
+  /** Call it when a slot is free. The slot is taken before anything is awaited. */
+  async attend(): Promise<void> {
+    const { board, slots } = this.services;
+    const { work } = board.record(this.task);
+    board.replace(this.task, {
+      state: 'running',
+      startedAt: Date.now(),
+      work,
+      doing: { kind: 'queued' },
+    });
+    const needsAgent = this.task !== FINAL && !work?.finished;
+    if (needsAgent) slots.take(this.task);
+
+    try {
+      await this.converse(needsAgent ? this.grant('implement') : undefined);
+    } catch (error) {
+      if (!(error instanceof TemporalFailure)) throw error;
+      await this.fail(error);
+    } finally {
+      slots.release(this.task);
+    }
+  }
+
+  private async converse(slot: Slot | undefined): Promise<void> {
+    const { board, steps } = this.services;
+    const { policy, about } = board.opening;
+    const scope = new CancellationScope();
+    const child = await scope.run(() =>
+      startChild(planTask, {
+        workflowId: `${workflowInfo().workflowId}/${this.task === FINAL ? 'final' : `task-${board.idOf(this.task)}`}`,
+        args: [
+          {
+            run: steps.run,
+            host: steps.host,
+            task: this.task,
+            policy,
+            work: board.record(this.task).work,
+            slot,
+          },
+        ],
+        staticSummary: board.headingOf(this.task),
+        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+        typedSearchAttributes: [
+          { key: ATTRIBUTES.kind, value: 'task' },
+          { key: ATTRIBUTES.repository, value: about.repository },
+        ],
+      }),
+    );
+    let hasClosed = false;
+    const closed = child.result().then(
+      () => (hasClosed = true),
+      () => (hasClosed = true),
+    );
+
+    try {
+      await unless(
+        () => hasClosed,
+        async () => {
+          for (;;) await child.signal(runAnswers, await this.answerNext());
+        },
+      );
+    } catch (error) {
+      // A step that failed here leaves the task waiting for an answer that will not come.
+      scope.cancel();
+      await closed;
+      throw error;
+    }
+    await child.result();
+  }
+
+  private async answerNext(): Promise<Answers[keyof Answers]> {
+    const { board, slots } = this.services;
+    await condition(() => this.requests.length > 0);
+    const { request, news } = this.requests.shift() as (typeof this.requests)[number];
+    this.turn = undefined;
+    slots.release(this.task);
+    board.update(this.task, { rungs: news.rungs, evidence: news.evidence, work: news.work });
+
+    switch (request.kind) {
+      case 'slot':
+        board.update(this.task, { doing: { kind: 'needs-slot' } });
+        await slots.waitFor(this.task);
+        return this.grant(request.role);
+      case 'landing':
+        return this.land(request, news);
+      case 'wait':
+        this.isWaitOver = false;
+        board.update(this.task, { doing: { kind: 'waiting', until: Date.now() + request.ms } });
+        await condition(() => this.isWaitOver, request.ms, {
+          summary: `${board.nameOf(this.task)}: wait to retry`,
+        });
+        return null;
+    }
+  }
+
+  private grant(role: Role): Slot {
+    const { board, steps } = this.services;
+    this.turn = steps.next();
+    board.update(this.task, { doing: { kind: 'agent', role, step: this.turn } });
+    return { step: this.turn, worktree: this.worktree, head: board.state.head };
+  }
+
+  private async land(
+    { alone, since }: Extract<Request, { kind: 'landing' }>,
+    { work }: TaskNews,
+  ): Promise<Answers['landing']> {
+    const { queue, steps } = this.services;
+    const worktreeForGates = (): number => {
+      // Each round of the final check is on a checkout that nothing has run in.
+      if (this.task === FINAL && this.hasGated) this.worktree = steps.newWorktree();
+      this.hasGated = true;
+      return this.worktree;
+    };
+    const verdict = await queue.submit({
+      task: this.task,
+      work,
+      since,
+      alone,
+      worktree: () => this.worktree,
+      worktreeForGates,
+    });
+    if (verdict.landed) steps.returnWorktree(this.worktree);
+    return verdict;
+  }
+
+  private async fail(error: TemporalFailure): Promise<void> {
+    const { board, steps } = this.services;
+    const cause = rootCause(error);
+    // When the whole run is cancelled, closing it stops the step and keeps the work.
+    if (
+      CancellationScope.current().consideredCancelled ||
+      board.record(this.task).state === 'landed'
+    )
+      return;
+    const ending = { state: 'quarantined', doing: undefined } as const;
+
+    if (cause instanceof ApplicationFailure && cause.type === FAILURES.quarantined) {
+      const { rungs, evidence, work, reason } = cause.details?.[0] as TaskNews;
+      steps.returnWorktree(this.worktree);
+      board.update(this.task, { ...ending, endedAt: Date.now(), rungs, evidence, work, reason });
+      return;
+    }
+
+    // The worktree is not used again: it may be damaged, or hold work that could not be saved.
+    const saved =
+      this.turn && (await steps.stop(this.turn, board.nameOf(this.task)).catch(() => undefined));
+    board.update(this.task, {
+      ...ending,
+      ...(saved && { work: saved }),
+      endedAt: Date.now(),
+      reason: 'step-failed',
+      error: isCancellation(error) ? "The task's workflow was cancelled." : describeError(error),
+    });
+  }
+}

@@ -1,0 +1,155 @@
+import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
+import { present } from '../../errors.js';
+import { survey, type Stage } from '../../plan/schedule.js';
+import { ATTRIBUTES } from '../../protocol/names.js';
+import {
+  FINAL,
+  type Progress,
+  type RunState,
+  type RunStatus,
+  type TaskRecord,
+  type TaskStatus,
+} from '../../protocol/run-state.js';
+import type { Opening } from '../../protocol/steps.js';
+import { codeSpan, escapeMarkdown, table } from '../../reports/markdown.js';
+import { describeCounts, describeDoing, describeRungs } from '../../reports/wording.js';
+
+const STAGES: Record<TaskStatus, Stage> = {
+  pending: 'unstarted',
+  skipped: 'unstarted',
+  running: 'running',
+  landed: 'complete',
+  done: 'complete',
+  quarantined: 'failed',
+};
+
+/** The Web UI lists this many tasks. Of a longer plan it lists those that need watching. */
+const MAX_ROWS = 60;
+
+/** A run's state, and what the outside sees of it. */
+export class Board {
+  /** The tasks whose blockers have landed, best first. */
+  ready: number[] = [];
+  private readonly changedAt: number[];
+
+  constructor(
+    readonly opening: Opening,
+    readonly state: RunState,
+    public revision: number,
+  ) {
+    this.changedAt = state.tasks.map(() => revision);
+    this.resurvey();
+    this.publish();
+  }
+
+  record(task: number): TaskRecord {
+    return task === FINAL ? this.state.final : present(this.state.tasks[task], `task ${task}`);
+  }
+
+  idOf(task: number): string {
+    return this.opening.labels[task]?.id ?? 'final';
+  }
+
+  nameOf(task: number): string {
+    return task === FINAL ? 'Final check' : `Task ${this.idOf(task)}`;
+  }
+
+  /** In Markdown. */
+  headingOf(task: number): string {
+    const label = this.opening.labels[task];
+    return label ? `${this.nameOf(task)}: ${escapeMarkdown(label.title)}` : this.nameOf(task);
+  }
+
+  update(task: number, change: Partial<TaskRecord>): void {
+    this.replace(task, { ...this.record(task), ...change });
+  }
+
+  replace(task: number, record: TaskRecord): void {
+    const before = this.record(task).state;
+    this.store(task, record);
+    if (record.state === 'running') this.ready = this.ready.filter((other) => other !== task);
+    else if (record.state !== before) this.resurvey();
+    this.publish();
+  }
+
+  setStatus(status: RunStatus): void {
+    if (status === this.state.status) return;
+    this.state.status = status;
+    upsertSearchAttributes([{ key: ATTRIBUTES.state, value: status }]);
+    this.publish();
+  }
+
+  progress(after: number): Progress {
+    const { tasks, ...rest } = this.state;
+    const changed = [...tasks.entries()].filter(([task]) => (this.changedAt[task] ?? 0) > after);
+    return { ...rest, revision: this.revision, changed };
+  }
+
+  /** The outcome in one line. */
+  summary(): string {
+    const quarantined = this.positions().filter(
+      (task) => this.record(task).state === 'quarantined',
+    );
+    const reasons = quarantined
+      .slice(0, 5)
+      .map((task) => `${this.nameOf(task)}: ${this.record(task).reason}`);
+    return [describeCounts(this.state.tasks), ...reasons, this.state.error]
+      .filter(Boolean)
+      .join('. ');
+  }
+
+  private positions(): number[] {
+    return [...this.state.tasks.keys(), ...(this.state.gates.length > 0 ? [FINAL] : [])];
+  }
+
+  private store(task: number, record: TaskRecord): void {
+    if (task === FINAL) {
+      this.state.final = record;
+    } else {
+      this.state.tasks[task] = record;
+      this.changedAt[task] = ++this.revision;
+    }
+  }
+
+  private resurvey(): void {
+    const { ready, doomed } = survey(this.opening.graph, (task) => STAGES[this.record(task).state]);
+    this.ready = ready;
+    this.state.tasks.forEach((record, task) => {
+      const state = doomed.has(task) ? 'skipped' : 'pending';
+      if (STAGES[record.state] === 'unstarted' && record.state !== state)
+        this.store(task, { ...record, state });
+    });
+  }
+
+  private publish(): void {
+    const all = this.positions();
+    const needsWatching = (task: number): boolean =>
+      ['running', 'failed'].includes(STAGES[this.record(task).state]);
+    const rows = (all.length > MAX_ROWS ? all.filter(needsWatching).slice(0, MAX_ROWS) : all).map(
+      (task) => {
+        const { state, doing, reason, rungs } = this.record(task);
+        const why = doing ? describeDoing(doing) : (reason ?? this.waitOf(task));
+        return [
+          this.headingOf(task),
+          task === FINAL && state === 'landed' ? 'passed' : state,
+          why,
+          describeRungs(rungs),
+        ];
+      },
+    );
+    const headline = `**${this.state.status}**: ${describeCounts(this.state.tasks)}, on ${codeSpan(this.opening.about.branch)}`;
+    setCurrentDetails(`${headline}\n\n${table(['Task', 'State', 'Where and why', 'Rungs'], rows)}`);
+  }
+
+  private waitOf(task: number): string {
+    if (STAGES[this.record(task).state] !== 'unstarted') return '';
+    if (task === FINAL) return 'waits for every task';
+    const { lists, waits } = this.opening.graph;
+    const unmet = (lists[waits[task] ?? 0] ?? []).filter(
+      (blocker) => STAGES[this.record(blocker).state] !== 'complete',
+    );
+    return unmet.length > 0
+      ? `waits for task ${unmet.map((blocker) => this.idOf(blocker)).join(', ')}`
+      : 'waits for its turn';
+  }
+}

@@ -1,0 +1,130 @@
+import { condition, isCancellation, setHandler, workflowInfo } from '@temporalio/workflow';
+import { FINAL } from '../../protocol/run-state.js';
+import { throwIfCancelled, unless } from '../scopes.js';
+import { taskAsks } from '../task-messages.js';
+import { Attendant, type Services } from './attendant.js';
+import { Baseline } from './baseline.js';
+import type { Board } from './board.js';
+import { Judge } from './judge.js';
+import { LandingQueue } from './landing-queue.js';
+import { Slots } from './slots.js';
+import { Steps, type Counters } from './steps.js';
+
+/** The final check's first checkout. No task ever has it. */
+const FRESH_WORKTREE = 0;
+
+/** Tasks under way, per agent slot. Each has a worktree, so agents may run only so far ahead of the gates. */
+const TASKS_PER_SLOT = 3;
+
+/** A history of this many events is still quick to replay, and far below Temporal's limit. */
+const MAX_HISTORY = 8000;
+
+/** Starts each task when its turn has come. */
+export class Dispatcher {
+  readonly attendants = new Map<number, Attendant>();
+  private readonly underWay = new Set<Promise<void>>();
+  private readonly services: Services;
+  private readonly baseline: Baseline;
+  private warmUp: Promise<unknown> | undefined;
+
+  constructor(
+    private readonly board: Board,
+    host: string,
+    readonly counters: Counters,
+  ) {
+    const { parallel } = board.opening;
+    // One more than the agents, for the baseline.
+    const steps = new Steps(host, board.state.run, counters, parallel + 1);
+    this.baseline = new Baseline(board.state, steps);
+    const queue = new LandingQueue(board, steps, new Judge(board, steps, this.baseline));
+    this.services = { board, steps, queue, slots: new Slots(parallel, board.state) };
+    setHandler(taskAsks, ({ task, request, news }) =>
+      this.attendants.get(task)?.receive(request, news),
+    );
+  }
+
+  /** Runs tasks until none can run, or until the history is long and none is under way. */
+  async runTasks(): Promise<void> {
+    let isOver = false;
+    let baseline: Promise<unknown> | undefined;
+    const isIdle = (): boolean =>
+      this.underWay.size === 0 && (this.board.ready.length === 0 || this.isHistoryLong());
+    try {
+      while (!isIdle()) {
+        await condition(() => this.nextTask() !== undefined || isIdle());
+        for (let task; (task = this.nextTask()) !== undefined;)
+          this.start(task, this.services.steps.takeWorktree());
+        baseline ??= unless(
+          () => isOver,
+          () => this.baseline.watch(),
+        ).catch(ignoreCancellation);
+        this.warmUp ??= this.prepareFinalCheck();
+      }
+    } finally {
+      isOver = true;
+      await Promise.all([...this.underWay, baseline]);
+    }
+  }
+
+  async runFinalCheck(): Promise<void> {
+    await this.warmUp;
+    await condition(() => this.board.state.status !== 'paused');
+    this.start(FINAL, FRESH_WORKTREE);
+    await Promise.all(this.underWay);
+    await throwIfCancelled();
+  }
+
+  /** Waits for what runs beside the tasks, before the history starts anew. */
+  async rest(): Promise<void> {
+    await this.warmUp;
+    await throwIfCancelled();
+  }
+
+  private isHistoryLong(): boolean {
+    return workflowInfo().historyLength > MAX_HISTORY;
+  }
+
+  private nextTask(): number | undefined {
+    const { graph, parallel } = this.board.opening;
+    if (!this.services.slots.hasSpare || this.isHistoryLong()) return undefined;
+    const running = [...this.attendants.keys()].filter(
+      (task) => this.board.record(task).state === 'running',
+    );
+    if (running.length >= parallel * TASKS_PER_SLOT) return undefined;
+    const busyFiles = new Set(running.flatMap((task) => graph.files[task] ?? []));
+    return this.board.ready.find(
+      (task) =>
+        !this.attendants.has(task) && !graph.files[task]?.some((file) => busyFiles.has(file)),
+    );
+  }
+
+  private start(task: number, worktree: number): void {
+    const attendant = new Attendant(this.services, task, worktree);
+    this.attendants.set(task, attendant);
+    const attending = attendant.attend().finally(() => {
+      this.attendants.delete(task);
+      this.underWay.delete(attending);
+    });
+    this.underWay.add(attending);
+  }
+
+  /** Checks out and sets up the final check's worktree while the tasks run. If that fails, the check does it again. */
+  private async prepareFinalCheck(): Promise<void> {
+    const { gates, head } = this.board.state;
+    if (gates.length === 0) return;
+    const request = {
+      task: FINAL,
+      worktree: FRESH_WORKTREE,
+      commit: head,
+      gates: [],
+      standings: [],
+    };
+    await this.services.steps
+      .perform('Final check: set up', (host, step) => host.runGates({ ...request, ...step }))
+      .catch(() => undefined);
+  }
+}
+
+function ignoreCancellation(error: unknown): void {
+  if (!isCancellation(error)) throw error;
+}

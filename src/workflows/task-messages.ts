@@ -1,0 +1,46 @@
+// What a task's workflow and its run say to each other. A task has one request open at a time.
+import { defineSignal } from '@temporalio/workflow';
+import type { RungPolicy, Setback } from '../failures/rungs.js';
+import type { EvidenceRef, Role, TaskRecord, Work } from '../protocol/run-state.js';
+
+export interface TaskInput {
+  run: string;
+  host: string;
+  task: number;
+  policy: RungPolicy;
+  /** What an earlier try left. */
+  work?: Work;
+  /** The first turn, for a task that starts with one. */
+  slot?: Slot;
+}
+
+/** Leave to run one agent. It lasts until the task's next request. */
+export interface Slot {
+  step: number;
+  worktree: number;
+  head: string;
+}
+
+export type Verdict =
+  | { landed: true }
+  /** `work` is the candidate that was red, which is on top of landed work only. */
+  | { landed: false; setback: Setback; evidence: EvidenceRef; work?: Work };
+
+export type Request =
+  | { kind: 'slot'; role: Role }
+  /** `since` is the commit that the task first branched from. */
+  | { kind: 'landing'; alone: boolean; since?: string }
+  | { kind: 'wait'; ms: number };
+
+export interface Answers {
+  slot: Slot;
+  landing: Verdict;
+  wait: null;
+}
+
+/** What the task knows and the run shows. */
+export type TaskNews = Pick<TaskRecord, 'rungs' | 'evidence' | 'work' | 'reason'>;
+
+export const taskAsks =
+  defineSignal<[{ task: number; request: Request; news: TaskNews }]>('taskAsks');
+export const runAnswers = defineSignal<[Answers[keyof Answers]]>('runAnswers');
