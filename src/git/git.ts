@@ -112,7 +112,7 @@ export class Git {
       input: () => input,
       errors(_error, result) {
         // A git that a signal ended has no exit code.
-        code = (result.exitCode as number | null) ?? 128;
+        code = result.exitCode ?? 128;
         stderr = Buffer.concat(result.stdErr).toString().replace(TRACE_LINE, '').trim();
         return undefined;
       },

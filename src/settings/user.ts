@@ -35,5 +35,5 @@ export function readUserSettings(home: Home): UserSettings {
 }
 
 export function readHomeEnv(home: Home): NodeJS.ProcessEnv {
-  return parseEnv(readUserFile(home.path('.env'), 1) ?? '') as NodeJS.ProcessEnv;
+  return parseEnv(readUserFile(home.path('.env'), 1) ?? '');
 }

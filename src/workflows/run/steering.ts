@@ -47,7 +47,7 @@ export function handleSteering(
     },
     {
       description: 'Run a quarantined task again, or end its wait. Input: {"task": "3"}',
-      validator(request) {
+      validator(request: RetryRequest) {
         const task = positionOf(request);
         const { state, doing } = board.record(task);
         if (isClosing() || (task === FINAL && state === 'quarantined')) {
