@@ -5,7 +5,7 @@ import type { Problems } from './plan.js';
 export const ID = String.raw`[a-z]{0,2}\d{1,6}(?:\.\d{1,4}){0,4}[a-z]?`;
 
 const TASK_HEADING = new RegExp(
-  String.raw`^[^\p{L}\p{N}]{0,8}(?:task\s*#?(${ID}|(?<=\s)[a-z](?=\s*:))|(t\d{1,6}[a-z]?))(?![\p{L}\p{N}]|\.\d)[\s:：.)\]–—-]*(.*)$`,
+  String.raw`^[^\p{L}\p{N}]{0,8}(?:task\s*#?(${ID}|(?<=\s)[a-z](?=\s*:))|(t\d{1,6}[a-z]?))(?![\p{L}\p{N}]|\.\d)\s*(?:[:：.)\]–—]|-+(?!\S))?\s*(.*)$`,
   'isu',
 );
 

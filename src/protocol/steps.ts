@@ -54,6 +54,8 @@ export interface TurnRequest extends StepRef {
 export interface TurnResult {
   /** All of the task's work so far. */
   work?: Work;
+  /** The agent says that the task needs no change, which its gates have yet to confirm. */
+  isEmpty?: boolean;
   setback?: Setback;
   evidence?: EvidenceRef;
 }

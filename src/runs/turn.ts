@@ -65,7 +65,8 @@ export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): P
       ? await keepWork(run, turn, collected, !outcome)
       : undefined;
   // An agent that stopped short has not chosen to drop the earlier work.
-  return { ...outcome, work: work ?? (end.failure ? turn.work : undefined) };
+  const isEmpty = (isAcceptedAsIs && !collected.isChanged) || undefined;
+  return { ...outcome, isEmpty, work: work ?? (end.failure ? turn.work : undefined) };
 }
 
 async function applyEarlierWork(

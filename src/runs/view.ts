@@ -103,7 +103,10 @@ export class RunViewer {
       reason: record.reason ?? null,
       detail,
       commit: record.commit ?? null,
-      step: doing ? oneLine(describeDoing(doing, part)) : null,
+      step:
+        doing && !(position === FINAL && doing.kind === 'queued')
+          ? oneLine(describeDoing(doing, part))
+          : null,
       log: part?.log ?? null,
       startedAt: instant(record.startedAt),
       endedAt: instant(record.endedAt),

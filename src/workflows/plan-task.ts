@@ -59,6 +59,7 @@ class Task {
   private agent: TurnRequest['agent'] = 'primary';
   private since: string | undefined;
   private hasHadTurn = false;
+  private isEmpty = false;
   private readonly answers: unknown[] = [];
   private readonly story: string[] = [];
 
@@ -94,6 +95,7 @@ class Task {
     };
     const result = await onHost(host, `Agent: ${turn.role}`).takeTurn(request);
     this.work = result.work;
+    this.isEmpty = result.isEmpty ?? false;
     this.evidence = result.evidence;
     return result.setback;
   }
@@ -106,7 +108,11 @@ class Task {
     if (verdict.landed) return undefined;
     this.work = verdict.work ?? this.work;
     this.evidence = verdict.evidence;
-    return verdict.setback;
+    const { setback } = verdict;
+    // There is nothing for a fixer to mend: the agent was wrong that the task needs no change.
+    const isRedForCode =
+      setback.kind === 'gate-red' && setback.diagnosis.class === 'code' && !setback.ranBesideOthers;
+    return this.isEmpty && isRedForCode ? { kind: 'no-change' } : setback;
   }
 
   async wait(ms: number): Promise<void> {
@@ -139,7 +145,13 @@ class Task {
       case 'resolve-again':
         return { turn: { role: 'resolve' } };
       case 'nudge':
-        return { turn: { role: 'implement', after: 'nudge' } };
+        return {
+          turn: {
+            role: 'implement',
+            after: 'nudge',
+            evidence: this.isEmpty ? this.evidence : undefined,
+          },
+        };
       case 'restart':
       case 'reconnect':
         return { turn: { ...sameTurn, after: 'restart' } };

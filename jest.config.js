@@ -1,0 +1,11 @@
+export default {
+  roots: ['<rootDir>/test'],
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+  // The source imports "./x.js" for "./x.ts".
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  globalSetup: '<rootDir>/test/support/find-temporal.js',
+  setupFiles: ['<rootDir>/test/support/seed.js'],
+  maxWorkers: 2,
+  testTimeout: 120_000,
+};
