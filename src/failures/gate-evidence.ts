@@ -16,7 +16,10 @@ export class GateEvidence {
   private codeFault = false;
   private missingScript = false;
   private testFailed = false;
-  private place: 'open' | 'failed-test' | 'test-log' = 'open';
+  /** The heading of the test that the lines now belong to, if that test has failed. */
+  private failedTest: string | undefined;
+  private isVerboseGoTest = false;
+  private endOfLog: RegExp | undefined;
   /** A sign of a broken environment that a failing test raised. */
   private raised: Infra | undefined;
   /** One that stands outside any test. It is forgotten if it proves to be a passing test's log. */
@@ -34,42 +37,56 @@ export class GateEvidence {
       this.declaredInfra = true;
       return true;
     }
-    if (signs.TEST_PASSED.test(line)) {
-      this.place = 'open';
-      this.loose = undefined;
-      return false;
-    }
-    if (signs.TEST_LOG.test(line)) {
-      this.place = 'test-log';
-      return false;
-    }
     if (signs.TEST_FAILED.test(line)) {
       this.readFailedTest(line);
       return true;
     }
-    // A test's log ends with the runner's next heading; npm's own last words are never part of it.
-    if (this.place === 'test-log' && !line.startsWith('npm ')) return signs.CODE_FAULT.test(line);
+    if (this.endOfLog?.test(text)) this.endOfLog = undefined;
+    if (this.readsAsStructure(line) || this.endOfLog) return false;
 
-    const infra = signs.QUOTATION.test(line) ? undefined : this.environmentSign(line);
-    // Compilers put a source position before their own troubles too, as in a failed download.
-    const isCodeFault = signs.CODE_FAULT.test(line) && !(infra && /^\S+:\d+:\d+: /.test(line));
+    const isCompileError = signs.COMPILE_ERROR.test(line);
+    const infra = this.environmentSign(isCompileError ? line.replace(/'[^']*'/g, '') : line);
+    const isCodeFault =
+      signs.ASSERTION.test(line) ||
+      (isCompileError && !infra) ||
+      (signs.PROGRAM_ERROR.test(line) && !this.raised);
     if (isCodeFault) this.codeFault = true;
-    else if (this.place === 'failed-test') this.raised ??= infra;
+    else if (this.failedTest) this.raised ??= infra;
     else this.loose ??= infra;
     return isCodeFault || infra !== undefined;
   }
 
   private readFailedTest(line: string): void {
     // `go test -v` prints a test's output before its verdict.
-    if (line.startsWith('--- FAIL')) this.raised ??= this.loose;
-    this.codeFault ||= signs.CODE_FAULT.test(line);
+    if (this.isVerboseGoTest && line.startsWith('--- FAIL')) this.raised ??= this.loose;
+    this.codeFault ||= signs.ASSERTION.test(line);
     this.testFailed = true;
-    this.place = 'failed-test';
+    this.failedTest = line;
+    this.endOfLog = undefined;
+  }
+
+  /** Follows the lines that only say where one test's output ends and another's begins. */
+  private readsAsStructure(line: string): boolean {
+    const log = signs.TEST_LOGS.find(({ start }) => start.test(line));
+    const hasPassed = signs.TEST_PASSED.test(line);
+    const endsTapBlock = line === '...' && this.failedTest?.startsWith('not ok') === true;
+    this.isVerboseGoTest ||= line.startsWith('=== RUN');
+    if (hasPassed) this.loose = undefined;
+    if (!log && !hasPassed && !endsTapBlock) return false;
+    this.failedTest = undefined;
+    this.endOfLog = log?.end;
+    return true;
   }
 
   private environmentSign(line: string): Infra | undefined {
-    if (signs.BROKEN_ENVIRONMENT.test(line)) return { class: 'infra' };
-    if (signs.OUT_OF_MEMORY.test(line)) return { class: 'infra', doubt: 'killed' };
+    // pytest quotes the test's source, and marks what it raised with an E.
+    if (
+      signs.QUOTATION.test(line) ||
+      (this.failedTest?.startsWith('___') && !line.startsWith('E '))
+    )
+      return undefined;
+    if (reports(line, signs.BROKEN_ENVIRONMENT)) return { class: 'infra' };
+    if (reports(line, signs.OUT_OF_MEMORY)) return { class: 'infra', doubt: 'killed' };
 
     const program = signs.NOT_FOUND.exec(line)?.slice(1).find(Boolean);
     const script = program?.includes('/')
@@ -99,4 +116,13 @@ export class GateEvidence {
     const doubt: Doubt | undefined = exit === 'timeout' ? exit : signs.DOUBTS_BY_EXIT_CODE[exit];
     return doubt ? { class: 'infra', doubt } : { class: 'code' };
   }
+}
+
+/** Whether a line gives a sign as its own message, and not in a string or as part of a sentence. */
+function reports(line: string, sign: RegExp): boolean {
+  const message = line
+    .replace(/^> /, '')
+    .replace(/"[^"]*"/g, (quoted) => (/^"(?:\w+Error|\S*"$)/.test(quoted) ? quoted : '""'));
+  const at = message.search(sign);
+  return at === 0 || (at > 0 && /[:\]]|\berror\b|^E |^Exception /i.test(message.slice(0, at)));
 }

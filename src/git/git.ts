@@ -13,6 +13,9 @@ const CONFIG = {
   'core.fsync': 'committed,reference',
   'core.fsyncMethod': 'batch',
   'core.filesRefLockTimeout': '2000',
+  // kept works in the git folder, which older versions of git take for a bare repository.
+  'safe.bareRepository': 'all',
+  'grep.patternType': 'basic',
   'gc.auto': '0',
   'maintenance.auto': 'false',
   'rerere.enabled': 'false',

@@ -3,7 +3,7 @@ import { BadInput, present } from '../errors.js';
 import { digest } from '../storage/digest.js';
 import { listFolder, readText } from '../storage/files.js';
 import type { Git } from './git.js';
-import { landedCommits, type TaskCommit } from './trailers.js';
+import { landedCommits, type TaskCommit } from './landed.js';
 
 export type BranchState =
   | { kind: 'current' }
@@ -31,7 +31,7 @@ export class PlanRefs {
   constructor(
     private readonly git: Git,
     readonly name: string,
-    private readonly plan: string,
+    readonly plan: string,
   ) {
     this.prefix = `refs/kept/${name}`;
     this.branch = `kept/${name}`;
@@ -56,7 +56,7 @@ export class PlanRefs {
     return marker ? new PlanRefs(git, present(marker.split('/')[2], 'a name'), plan) : undefined;
   }
 
-  /** Starts the record at `base`, or from a branch of this plan's that came without its refs, as in a new clone. */
+  /** Starts the record at `base`, or from the plan's commits where they came without their refs, as in a new clone. */
   static async create(git: Git, plan: string, slug: string, base: string): Promise<PlanRefs> {
     const listing = await git.run([
       'for-each-ref',
@@ -75,7 +75,7 @@ export class PlanRefs {
       const refs = new PlanRefs(git, name, plan);
       const branch = taken.get(`refs/heads/${refs.branch}`);
       if (taken.has(refs.headRef)) continue;
-      const start = branch ? await refs.startOf(branch, base) : base;
+      const start = await refs.startOf(branch ?? base, base);
       if (!start) continue;
       await refs.update([
         `create ${refs.baseRef} ${start}`,
@@ -101,7 +101,7 @@ export class PlanRefs {
       '--',
     ];
     const oldest = (await this.git.run(search)).split('\n').at(-1);
-    if (oldest) return this.git.run(['rev-parse', `${oldest}^`]);
+    if (oldest) return (await this.git.run(['rev-parse', `${oldest}^@`])).split('\n')[0] || oldest;
     return branch === base ? base : undefined;
   }
 

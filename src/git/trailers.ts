@@ -1,6 +1,5 @@
 // A landed commit names its plan and task, so that git alone can say what has landed.
 import { BadInput } from '../errors.js';
-import type { Git } from './git.js';
 
 /** The version of the trailers. A reader has to understand every earlier one. */
 const FORMAT = 1;
@@ -10,10 +9,6 @@ export interface TaskIdentity {
   title: string;
   /** A hash of what the task asks for. */
   fingerprint: string;
-}
-
-export interface TaskCommit extends TaskIdentity {
-  commit: string;
 }
 
 export function commitMessage(plan: string, task: TaskIdentity, conflicts: string[] = []): string {
@@ -30,70 +25,29 @@ export function commitMessage(plan: string, task: TaskIdentity, conflicts: strin
   ].join('\n');
 }
 
-function valuesOf(message: string, key: string): string[] {
-  return [...message.matchAll(new RegExp(`^Kept-${key}: (.*)$`, 'gm'))].map(
-    ([, value = '']) => value,
-  );
-}
+const TRAILERS =
+  /^ *Kept-Plan: (.*)\n *Kept-Task: (.*)\n *Kept-Title: (.*)\n *Kept-Text: (.*)\n *Kept-Format: (\d+)/gm;
 
-export function identityIn(message: string): TaskIdentity {
-  const last = (key: string): string => valuesOf(message, key).at(-1) ?? '';
-  if (Number(last('Format')) > FORMAT) {
-    throw new BadInput(
-      `A commit of this plan was made by a newer kept (format ${last('Format')}).\nUpgrade kept.`,
-    );
-  }
-  return { id: last('Task'), title: last('Title'), fingerprint: last('Text') };
+/** The plan's tasks that a message names: one, or several if commits were squashed. */
+export function tasksIn(message: string, plan: string): TaskIdentity[] {
+  return [...message.replaceAll('\r', '').matchAll(TRAILERS)].flatMap(
+    ([, named, id = '', title = '', fingerprint = '', format]) => {
+      if (named !== plan) return [];
+      if (Number(format) > FORMAT) {
+        throw new BadInput(
+          `A commit of this plan was made by a newer kept (format ${format}).\nUpgrade kept.`,
+        );
+      }
+      return { id, title, fingerprint };
+    },
+  );
 }
 
 /** The files in which a commit of unfinished work still has conflicts. */
 export function conflictsIn(message: string): string[] {
-  return valuesOf(message, 'Conflict').map((value) => JSON.parse(value) as string);
-}
-
-/** The plan's commits after `from` and up to `to` that have not been reverted, newest first. */
-export async function landedCommits(
-  git: Git,
-  plan: string,
-  from: string,
-  to: string,
-): Promise<TaskCommit[]> {
-  const wanted = ['--grep=^Kept-Plan: ', '--grep=This reverts commit', '--grep=^Revert "'];
-  const entries = await git.list([
-    'log',
-    '-z',
-    '--topo-order',
-    '--format=%H%n%B',
-    ...wanted,
-    `${from}..${to}`,
-    '--',
-  ]);
-  const commits = entries.map((entry) => {
-    const [commit = '', subject = ''] = entry.split('\n', 2);
-    return { commit, subject, message: entry };
-  });
-
-  // Newest first, so that a revert that was itself reverted undoes nothing.
-  const undone = new Set<string>();
-  commits.forEach(({ commit, subject, message }, index) => {
-    if (undone.has(commit)) return;
-    const named = [...message.matchAll(/This reverts commit ([0-9a-f]{7,})/g)].flatMap(
-      ([, hash = '']) => commits.find((older) => older.commit.startsWith(hash)) ?? [],
-    );
-    // After a rebase the hash is stale, but the subject still tells.
-    const quoted = /^Revert "(.*)"$/.exec(subject)?.[1];
-    const bySubject =
-      quoted &&
-      named.length === 0 &&
-      commits.slice(index + 1).find((older) => older.subject === quoted);
-    for (const target of bySubject ? [bySubject] : named) undone.add(target.commit);
-  });
-
-  return commits
-    .filter(
-      ({ commit, message }) => !undone.has(commit) && valuesOf(message, 'Plan').includes(plan),
-    )
-    .map(({ commit, message }) => ({ commit, ...identityIn(message) }));
+  return [...message.matchAll(/^Kept-Conflict: (".*")$/gm)].map(
+    ([, file = '']) => JSON.parse(file) as string,
+  );
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Work } from '../protocol/run-state.js';
 import type { Git } from './git.js';
 import type { PlanRefs } from './plan-refs.js';
-import { identityIn, type TaskIdentity } from './trailers.js';
+import { tasksIn, type TaskIdentity } from './trailers.js';
 
 export interface KeptWork extends TaskIdentity {
   /** The last part of its ref's name. */
@@ -46,10 +46,14 @@ export class WorkRefs {
     const commits = new Map(rows.map((row) => [row.ref, row.commit]));
     return rows
       .filter(({ ref }) => ref.startsWith(this.refOf('')))
-      .map(({ ref, commit, parent, message }) => {
+      .flatMap(({ ref, commit, parent, message }) => {
         const key = ref.slice(this.refOf('').length);
         const finished = commits.get(this.finishedRef(key)) === commit;
-        return { key, ...identityIn(message), work: { commit, parent, finished } };
+        return tasksIn(message, this.refs.plan).map((task) => ({
+          key,
+          ...task,
+          work: { commit, parent, finished },
+        }));
       });
   }
 

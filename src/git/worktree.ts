@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { listFolder, makeFolder, readText, removeFolder } from '../storage/files.js';
+import { listFolder, makeFolder, readText, removeFolder, unlessMissing } from '../storage/files.js';
 import { Git } from './git.js';
 
 export interface Change {
@@ -10,6 +10,7 @@ export interface Change {
 }
 
 const GITLINK = '160000';
+const MANY_FILES = 200;
 
 /** A linked worktree of kept's own, always on a detached HEAD. */
 export class Worktree {
@@ -71,17 +72,38 @@ export class Worktree {
     return this.git.list(['diff-files', '-z', '--name-only', '--diff-filter=U']);
   }
 
-  /** Files and folders that git neither tracks nor ignores. */
+  /** What git neither tracks nor ignores. A folder of many such files, like an installed dependency, is named whole. */
   async untracked(): Promise<string[]> {
-    const args = [
+    const args = ['ls-files', '-z', '--others', '--exclude-standard'];
+    const files = await this.git.list(args);
+    const tops =
+      files.length > MANY_FILES
+        ? await this.git.list([...args, '--directory', '--no-empty-directory'])
+        : files;
+    const names = tops.flatMap((top) => {
+      const inside = top.endsWith('/') ? files.filter((file) => file.startsWith(top)) : [top];
+      return inside.length > MANY_FILES ? top : inside;
+    });
+    return names.map((name) => name.replace(/\/$/, ''));
+  }
+
+  /** Those of these files that are here, but that git ignores. */
+  async ignoredAmong(files: string[]): Promise<string[]> {
+    const isHere = (file: string): boolean =>
+      !/^(?:\/|\.\.)/.test(file) &&
+      file.length < 1000 &&
+      unlessMissing(() => fs.lstatSync(path.join(this.folder, file)).isFile()) === true;
+    const pathspecs = files.filter(isHere).map((file) => `:(literal)${file}`);
+    if (pathspecs.length === 0) return [];
+    return this.git.list([
       'ls-files',
       '-z',
       '--others',
+      '--ignored',
       '--exclude-standard',
-      '--directory',
-      '--no-empty-directory',
-    ];
-    return (await this.git.list(args)).map((file) => file.replace(/\/$/, ''));
+      '--',
+      ...pathspecs,
+    ]);
   }
 
   /** Stages everything in the worktree, committed or not, and tells how it differs from `base`. */

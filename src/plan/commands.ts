@@ -1,3 +1,4 @@
+import { shellWord } from '../text.js';
 import { readItem, readSpans, type Line } from './markdown.js';
 import type { Problems } from './plan.js';
 
@@ -6,48 +7,80 @@ interface Command {
   text: string;
   /** What the plan says will happen. */
   expected: string;
+  /** It is mentioned, but not as something to run and judge by. */
+  isAside?: boolean;
 }
 
-const SHELLS = ['', 'sh', 'bash', 'shell', 'zsh', 'console'];
-const RUN = /^(?:run|command)\s*:?\s*$/i;
+const SHELL_FENCE = /^(?:sh|bash|shell|zsh|console|shell-?session)\b/;
+const EXPECTED =
+  /^\W{0,2}(?:expect(?:ed|s)?|output|should (?:print|show|output))\b[^:]{0,12}:(.*)/i;
+const RUN = /^(?:(?:then|also|and) )?(?:run|command)\b/i;
 const PASSES =
-  /^\W*(?:$|(?:must |should |all )?(?:pass|succeed|exits? (?:with )?(?:code )?0|is green|green|ok\b))/i;
+  /^\W*$|^[^.]{0,30}\b(?:pass(?:es)?|succeeds?|exits? (?:with )?(?:code )?(?:0|cleanly)|green|clean|ok|(?:no|zero|0) (?:\w+ )?(?:errors|warnings|failures))\b/i;
 const FAILS =
-  /^\W*(?:must |should |to )?(?:fail|red\b|non-?zero|exits? (?:with )?(?:code )?[1-9])/i;
-const PLACEHOLDER = /(?:^|[\s=/])<[a-z][\w -]*>|^(?:tbd|\.\.\.|…)$/i;
-const LEAVES_WORKTREE = /(?:^|[;&|(]\s*)(?:cd|pushd)\s+["']?(?:[/~]|\$\{?HOME)/m;
+  /^\W*(?:must |should |to (?:\w+ ){0,2})?(?:fails?\b|red\b|non-?zero)|\bexits? (?:with )?(?:code )?[1-9]/i;
+const FINDS_NOTHING =
+  /^\W*(?:no (?:match|output|result|hit)|nothing|empty|(?:zero|0) (?:match|result|hit))/i;
+const PLACEHOLDER = /(?:^|[\s=/])<[a-z][\w -]{0,40}>|^(?:tbd|\.\.\.|…)$/i;
+const LEAVES_WORKTREE = /(?:^|[;&|(] {0,3})(?:cd|pushd) +["']?(?:[/~]|\$\{?HOME)/m;
+const COMMAND_LIKE =
+  /^(?:[a-z][\w.-]*|[A-Z_]+=\S*|[![]|\.{0,2}\/\S+|\S+\.sh) +[^\s=]|^\.\/\S+$|^(?:make|pytest|tox|rake|rspec|tsc|jest)$/;
+const ENGLISH = /\b(?:the|and|it|that|is|are|should|must|with|all|to)(?: |$)/;
 /** Lines that only make sense together with the ones around them. */
 const SCRIPT =
   /^(?:cd|export|set|source|\.|if|for|while|case|pushd)\s|^\w+=\S*$|<<|[{(|&]$|^[^']*'[^']*$|^[^"]*"[^"]*$/;
 
-/** The commands in an Acceptance field or a Validation Commands section that can serve as gates. */
-export function readCommands(lines: Line[], problems: Problems): string[] {
-  return findCommands(lines)
+/**
+ * The commands that can serve as gates, in an Acceptance or in Validation Commands. The latter hold
+ * nothing but commands, which `isAllCommands` says. Any other command that is mentioned gets a warning.
+ */
+export function readCommands(lines: Line[], problems: Problems, isAllCommands: boolean): string[] {
+  return findCommands(joinWrappedSpans(lines), isAllCommands)
     .filter((command) => {
       const flaw = flawIn(command);
-      if (flaw) problems.warn(command.line, `"${command.text}" ${flaw}, so it is not a gate.`);
+      if (flaw)
+        problems.warn(
+          command.line,
+          `"${command.text.slice(0, 200)}" ${flaw}, so it is not a gate.`,
+        );
       return !flaw;
     })
     .map((command) => command.text);
 }
 
-function findCommands(lines: Line[]): Command[] {
+function joinWrappedSpans(lines: Line[]): Line[] {
+  const joined: Line[] = [];
+  let isOpen = false;
+  for (const line of lines) {
+    const last = joined.at(-1);
+    const continues: boolean = isOpen && line.kind === 'text' && !readItem(line.text).isItem;
+    if (last && continues) last.text += ` ${line.text.trim()}`;
+    else joined.push({ ...line });
+    isOpen = line.kind === 'text' && continues !== (line.text.split('`').length % 2 === 0);
+  }
+  return joined;
+}
+
+function findCommands(lines: Line[], isAllCommands: boolean): Command[] {
   const commands: Command[] = [];
   let latest: Command[] = [];
   let script: Line[] = [];
-  let expectsOutput = false;
+  let announcesOutput = false;
 
   for (const line of lines) {
     if (line.kind === 'code') {
-      if (SHELLS.includes(line.fence.language) && !expectsOutput) script.push(line);
+      const { language } = line.fence;
+      if (!announcesOutput && (!language || SHELL_FENCE.test(language))) script.push(line);
       continue;
     }
     const { rest } = readItem(line.text);
-    const expected = /^\W{0,2}expect(?:ed|s)?\b[^:]{0,12}:(.*)/i.exec(rest)?.[1];
+    const expected = EXPECTED.exec(rest)?.[1];
     if (expected !== undefined) for (const command of latest) command.expected = expected;
-    if (line.kind !== 'fence' && rest) expectsOutput = expected !== undefined;
+    if (line.kind !== 'fence' && rest)
+      announcesOutput = expected !== undefined && /^\W*$|:\W{0,2}$/.test(expected.slice(-80));
 
-    const found = line.kind === 'fence' ? fromScript(script) : fromProse(rest, line.number);
+    const isProse = line.kind !== 'fence' && expected === undefined;
+    const found = isProse ? fromProse(rest, line.number, isAllCommands) : fromScript(script);
     script = [];
     if (found.length > 0) latest = found;
     for (const command of found) commands.push(command);
@@ -55,57 +88,72 @@ function findCommands(lines: Line[]): Command[] {
   return commands;
 }
 
-function fromProse(text: string, line: number): Command[] {
+function fromProse(text: string, line: number, isAllCommands: boolean): Command[] {
+  if (!text.includes('`')) {
+    const [label = ''] = /^\W{0,2}(?:run|command)\W{0,2}:[*_]{0,2}/i.exec(text) ?? [];
+    const [bare = '', expected = ''] = text
+      .slice(label.length)
+      .trim()
+      .split(/ \(| [–—→] /, 2);
+    const isCommand = (label || isAllCommands) && COMMAND_LIKE.test(bare) && !ENGLISH.test(bare);
+    return isCommand ? [{ line, text: bare, expected }] : [];
+  }
+
   const spans = readSpans(text);
-  const unquoted = /^\W{0,2}(?:run|command)\W{0,2}:[*_]{0,2}\s*([^`]+)$/i.exec(text)?.[1];
-  if (unquoted && looksLikeCommand(unquoted))
-    return [{ line, text: unquoted.trim(), expected: '' }];
+  const lead = spans[0]?.isCode ? '' : (spans[0]?.text ?? '');
+  const commands: Command[] = [];
+  for (const [index, span] of spans.entries()) {
+    const [before, after] = [spans[index - 1], spans[index + 1]].map((other) =>
+      other?.isCode === false ? other.text : '',
+    );
+    if (/\bexpect/i.test(before ?? '') && commands.length > 0) break;
+    const command = span.text.trim().replace(/^\$ +/, '');
+    const previous = commands.at(-1);
+    if (previous && span.isCode && /^\s*(?:in|from)\s*$/.test(before ?? '')) {
+      previous.text = `cd ${shellWord(command)} && ${previous.text}`;
+      continue;
+    }
+    const isNamed = commands.length === 0 && /^(?:run|command):?\s*$/i.test(before ?? '');
+    if (!span.isCode || !(isNamed || COMMAND_LIKE.test(command))) continue;
 
-  const isIntroduced = spans[0]?.isCode === false && RUN.test(spans[0].text);
-  const isLabelled =
-    spans[0]?.isCode === false && /^(?!expect)[\p{L} -]{1,24}:\s*$/iu.test(spans[0].text);
-  const rest = spans.slice(isIntroduced || isLabelled ? 1 : 0);
-  const end = rest.findIndex(
-    (span) => !span.isCode && !/^\s*(?:,|;|&&|,? ?(?:and|then|and then))\s*$/.test(span.text),
-  );
-  const quoted = (end < 0 ? rest : rest.slice(0, end)).filter((span) => span.isCode);
-  const expected = end < 0 ? '' : (rest[end]?.text ?? '').replace(/^\W*expected:/i, '');
+    const expected = (after ?? '').replace(/^\W*expected:/i, '');
+    if (previous && /^cd \S+$/.test(previous.text))
+      Object.assign(previous, { text: `${previous.text} && ${command}`, expected });
+    else commands.push({ line, text: command, expected });
+  }
 
-  // Criteria often open with a name in backticks, so without "Run:" the line has to read as a check.
-  const readsAsCheck =
-    (PASSES.test(expected) || FAILS.test(expected) || /^\s*[-–—(]/.test(expected)) &&
-    quoted.every((span) => looksLikeCommand(span.text));
-  if (!isIntroduced && !readsAsCheck) return [];
-  return quoted.map((span) => ({ line, text: span.text.trim(), expected }));
-}
-
-function looksLikeCommand(text: string): boolean {
-  return /^(?:[a-z][\w-]*|[A-Z_]+=\S*|[![]|\S*\/\S+)\s+\S|^\.\/\S+$|^(?:make|pytest|tox|rake|rspec|tsc|jest)$/.test(
-    text,
-  );
+  // Criteria mention commands for many reasons, so without "Run" the line has to read as a check.
+  const verdict = commands.at(-1)?.expected ?? '';
+  const readsAsCheck = /^$|:\s*$/.test(lead) && (PASSES.test(verdict) || FAILS.test(verdict));
+  const isAside = !isAllCommands && !RUN.test(lead) && !readsAsCheck;
+  return commands.map((command) => ({ ...command, isAside }));
 }
 
 function fromScript(lines: Line[]): Command[] {
   const line = lines[0]?.number ?? 0;
-  const all = lines.map(({ text }) => text.trim());
-  const prompted = all.filter((text) => text.startsWith('$ ')).map((text) => text.slice(2));
-  const statements = (prompted.length > 0 ? prompted : all)
+  const all = lines
+    .map(({ text }) => text.trim())
     .join('\n')
     .replaceAll('\\\n', '')
-    .split('\n')
-    .filter((text) => text && !text.startsWith('#'));
+    .split('\n');
+  const prompted = all.filter((text) => text.startsWith('$ ')).map((text) => text.slice(2));
+  const statements = (prompted.length > 0 ? prompted : all).filter(
+    (text) => text && !text.startsWith('#'),
+  );
 
   if (statements.length > 1 && statements.some((text) => SCRIPT.test(text))) {
     const whole = prompted.length > 0 ? prompted : lines.map(({ text }) => text);
-    return [{ line, text: ['set -e', ...whole].join('\n'), expected: '' }];
+    return [{ line, text: whole.join('\n').trim(), expected: '' }];
   }
   return statements.map((text) => ({ line, text, expected: '' }));
 }
 
-function flawIn({ text, expected }: Command): string | undefined {
-  const unquoted = text.replace(/'[^']*'|"[^"]*"/g, '');
-  if (FAILS.test(expected)) return 'is meant to fail';
-  if (PLACEHOLDER.test(unquoted)) return 'holds a placeholder';
+function flawIn({ text, expected, isAside }: Command): string | undefined {
+  if (isAside) return 'is not given as "Run: …"';
+  if (FAILS.test(expected) && !/\bpass/i.test(expected)) return 'is meant to fail';
+  if (/^(?:git )?(?:grep|rg) [^|]*$/.test(text) && FINDS_NOTHING.test(expected))
+    return 'fails when it finds nothing (start it with "! ")';
+  if (PLACEHOLDER.test(text.replace(/'[^']*'|"[^"]*"/g, ''))) return 'holds a placeholder';
   if (LEAVES_WORKTREE.test(text)) return 'would leave the worktree';
   return undefined;
 }

@@ -2,6 +2,9 @@ import { BadInput } from '../errors.js';
 
 export const PLAN_LIMITS = { megabytes: 5, tasks: 2000, dependencies: 200_000 };
 
+/** A title is what identifies a task across runs, so this one must not hold the task's number. */
+export const UNTITLED = 'Untitled task';
+
 export interface PlanTask {
   id: string;
   title: string;

@@ -5,7 +5,8 @@ import { readFileList } from './file-list.js';
 import { plainText, readItem, readLines, type Line } from './markdown.js';
 import { decideOrder, type Declaration } from './order.js';
 import { PLAN_LIMITS, Problems, type Plan, type PlanTask } from './plan.js';
-import { canonical, References } from './references.js';
+import { warnOfOrderInProse } from './prose-order.js';
+import { canonical, declaresOrder, References } from './references.js';
 import { readSections, type TaskSection } from './sections.js';
 
 interface FieldedSection extends TaskSection {
@@ -36,11 +37,13 @@ export function readPlan(source: string, file: string): Plan {
     dependsOn: idsOf(declarations[position]?.blockers),
     waitsFor: idsOf(waits[position]),
   }));
+  warnOfOrderInProse(found, waits, problems);
+
   const heading = shared.find((line) => line.kind === 'heading' && line.level === 1);
   return {
     title: heading?.kind === 'heading' ? plainText(heading.title) : path.parse(file).name,
     context: textOf(shared),
-    gates: readCommands(validationSection(shared), problems),
+    gates: readCommands(validationSection(shared), problems, true),
     warnings: problems.warnings,
     tasks,
   };
@@ -68,6 +71,10 @@ function checkIds(sections: TaskSection[], source: string, problems: Problems): 
   }
 }
 
+function orderFields(section: FieldedSection): Field[] {
+  return section.fields('blockedBy', 'needs', 'blocks').filter(declaresOrder);
+}
+
 function readDeclarations(sections: FieldedSection[], problems: Problems): Declaration[] {
   const references = new References(
     sections.map((section) => section.id),
@@ -75,7 +82,7 @@ function readDeclarations(sections: FieldedSection[], problems: Problems): Decla
   );
   const blockers = sections.map(() => new Set<number>());
   sections.forEach((section, owner) => {
-    for (const field of section.fields('blockedBy', 'blocks')) {
+    for (const field of orderFields(section)) {
       for (const other of references.read(field, owner)) {
         if (field.name === 'blocks') blockers[other]?.add(owner);
         else blockers[owner]?.add(other);
@@ -88,7 +95,7 @@ function readDeclarations(sections: FieldedSection[], problems: Problems): Decla
     line: section.fields('blockedBy')[0]?.line ?? section.heading.number,
     wave: readWave(section, problems),
     blockers: [...(blockers[position] ?? [])].sort((a, b) => a - b),
-    hasDependencyField: section.fields('blockedBy', 'blocks').length > 0,
+    hasDependencyField: orderFields(section).length > 0,
   }));
 }
 
@@ -105,12 +112,7 @@ function readTask(
   section: FieldedSection,
   problems: Problems,
 ): Omit<PlanTask, 'wave' | 'dependsOn' | 'waitsFor'> {
-  const boxes = section.body.flatMap((line) =>
-    line.kind === 'text' ? (readItem(line.text).box ?? []) : [],
-  );
-  const ordering = new Set(
-    section.fields('wave', 'blocks', 'blockedBy').map((field) => field.line),
-  );
+  const ordering = linesOf([...section.fields('wave'), ...orderFields(section)]);
   return {
     id: section.id,
     title: section.title,
@@ -122,7 +124,7 @@ function readTask(
       .join(' ')
       .replace(/\s+/g, ' ')
       .trim(),
-    done: boxes.length > 0 && boxes.every(Boolean),
+    done: isTicked(section),
     ...readFileList(section.fields('files')),
     acceptance: [
       ...new Set(section.fields('acceptance').flatMap((field) => readAcceptance(field, problems))),
@@ -130,10 +132,28 @@ function readTask(
   };
 }
 
+function linesOf(fields: Field[]): Set<number> {
+  return new Set(
+    fields.flatMap(({ line, block }) => [
+      line,
+      ...block.filter(({ text }) => readItem(text).isItem).map(({ number }) => number),
+    ]),
+  );
+}
+
+/** Every step has a box, and every box is ticked. A ticked prerequisite is no step. */
+function isTicked(section: FieldedSection): boolean {
+  const needs = linesOf(section.fields('needs', 'blockedBy'));
+  const prose = section.body.filter((line) => line.kind === 'text' && !needs.has(line.number));
+  const boxes = prose.flatMap((line) => readItem(line.text).box ?? []);
+  const hasOtherSteps = prose.some(({ text }) => /^(?:\d+[.)] +(?!\[)|\*{0,2}step \d)/i.test(text));
+  return boxes.length > 0 && boxes.every(Boolean) && !hasOtherSteps;
+}
+
 function readAcceptance(field: Field, problems: Problems): string[] {
   const warned = problems.warnings.length;
   const label: Line = { kind: 'text', number: field.line, text: field.value };
-  const commands = readCommands([label, ...field.block], problems);
+  const commands = readCommands([label, ...field.block], problems, false);
   if (commands.length === 0 && problems.warnings.length === warned) {
     problems.warn(
       field.line,
@@ -150,7 +170,12 @@ function validationSection(shared: Line[]): Line[] {
   );
   if (start < 0) return [];
   const rest = shared.slice(start + 1);
-  const end = rest.findIndex((line) => line.kind === 'heading');
+  const heading = shared[start];
+  const level = heading?.kind === 'heading' ? heading.level : 0;
+  const end = rest.findIndex(
+    (line) =>
+      line.kind === 'heading' && (line.level <= level || /^\W*(?:wave|tasks)\b/i.test(line.title)),
+  );
   return end < 0 ? rest : rest.slice(0, end);
 }
 

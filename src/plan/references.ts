@@ -1,14 +1,32 @@
-import type { Field } from './fields.js';
-import { plainText, readItem } from './markdown.js';
+import { entriesOf, type Field } from './fields.js';
+import { plainText } from './markdown.js';
 import type { Problems } from './plan.js';
 import { ID } from './sections.js';
 
 const ONE = String.raw`(?:tasks? ?)?#?(${ID}|(?<=tasks? )[a-z])(?![\p{L}\p{N}])`;
-const REFERENCE = new RegExp(String.raw`^${ONE}(?: ?(?:[-–—]|\.\.\.?|to|through) ?${ONE})?`, 'iu');
+const REFERENCE = new RegExp(
+  String.raw`^${ONE}(?:(?! [-–—] \d+ (?!and\b)\p{L}) ?(?:[-–—]|\.\.\.?|to|through) ?${ONE})?`,
+  'iu',
+);
+const CONTINUATION = /^(?:tasks? ?#?|t)\d|^\d+[a-z]?(?:$|[,–-]| \(| and )/i;
 const SEPARATOR = /^(?:[\s,;&+/|·]|and\b)+/i;
 const NOTHING = /^(?:[-–—∅ ]*$|[-–—]+\s*[|·]$|none\b|nothing\b|no\b|n\/?a\b)/i;
 const ALL_BEFORE =
   /^all(?: (?:the )?(?:previous|prior|preceding|earlier|above))?(?: tasks)?(?: above)?\.?$/i;
+
+const MENTION = new RegExp(String.raw`(?:\btasks? ?|\bt(?=\d)|, |\band )(${ID})\b`, 'gi');
+
+function namesTasks(entry: string): boolean {
+  return /\btasks? ?#?\d|^t?\d+[a-z]?(?:$|[,–-]| and )/i.test(entry) || ALL_BEFORE.test(entry);
+}
+
+/** Whether a field is about the order of tasks. "Dependencies: zod" is not. */
+export function declaresOrder(field: Field): boolean {
+  if (field.name !== 'needs') return field.name === 'blocks' || field.name === 'blockedBy';
+  return entriesOf(field)
+    .map(plainText)
+    .some((entry) => NOTHING.test(entry) || namesTasks(entry));
+}
 
 /** Turns what a dependency field says into the positions of the tasks that it names. */
 export class References {
@@ -22,25 +40,25 @@ export class References {
   }
 
   read(field: Field, owner: number): number[] {
-    const items = field.block.map((line) => readItem(line.text));
-    const wrapped = /(,|\band)$/.test(field.value);
-    const below = items.filter((item) => wrapped || !field.value || item.isItem);
-    const listed = below
-      .filter((item) => item.box === undefined)
-      .map((item) => plainText(item.rest));
-    const continuations = field.value ? listed.filter((entry) => REFERENCE.test(entry)) : listed;
-    return [plainText(field.value), ...continuations].flatMap((entry) =>
-      this.readEntry(entry, field, owner),
+    const [first = '', ...below] = entriesOf(field).map(plainText);
+    // Under a value, a line continues the list only if it reads like one. Otherwise it is the task's text.
+    const listed = below.filter(
+      (entry) => !field.value || CONTINUATION.test(entry.replace(SEPARATOR, '')),
     );
+    const entries = [first, ...listed].filter(
+      (entry) => field.name !== 'needs' || namesTasks(entry),
+    );
+    return entries.flatMap((entry) => this.readEntry(entry, field, owner));
   }
 
   private readEntry(entry: string, field: Field, owner: number): number[] {
     let rest = entry
       .replace(/\([^()]*\)/g, ' ')
       .replace(/\s+/g, ' ')
+      .replace(SEPARATOR, '')
       .trim();
-    if (NOTHING.test(rest)) return [];
-    if (field.name === 'blockedBy' && ALL_BEFORE.test(rest)) return range(0, owner - 1);
+    if (field.name !== 'blocks' && ALL_BEFORE.test(rest)) return range(0, owner - 1);
+    const saysNothing = NOTHING.test(rest);
 
     const named = new Set<number>();
     for (
@@ -55,14 +73,12 @@ export class References {
     }
 
     // A remark may follow the list. One that names a further task could be read two ways.
-    const mentioned = [
-      ...rest.matchAll(new RegExp(String.raw`\b(?:tasks? ?|t(?=\d)|, )(${ID})\b`, 'gi')),
-    ];
-    const isUnclear = mentioned.some(([, id = '']) => {
+    const remark = rest.replace(/\b(?:parallel|independent|alongside|concurrent).*/i, '');
+    const isUnclear = [...remark.matchAll(MENTION)].some(([, id = '']) => {
       const position = this.positions.get(canonical(id));
       return position !== owner && (position === undefined || !named.has(position));
     });
-    if (named.size === 0 || isUnclear) {
+    if ((named.size === 0 && !saysNothing) || isUnclear) {
       throw this.problems.error(
         field.line,
         `Cannot tell which tasks "${entry.slice(0, 80)}" means.`,

@@ -8,7 +8,7 @@ import { PROJECT_FILE } from '../settings/project.js';
 import { digest } from '../storage/digest.js';
 import { unlessMissing } from '../storage/files.js';
 import type { ActiveRun } from './active-run.js';
-import { findViolations, isTestFile } from './guards.js';
+import { findViolations, isTestFile, protectedBy } from './guards.js';
 import type { StepFolder } from './step-folder.js';
 import { Workspace } from './workspace.js';
 
@@ -66,13 +66,28 @@ export async function collect(
     turn.onto,
   );
   const deletedTests =
-    turn.role === 'fix' ? await restoreTests(workspace, turn.work?.commit ?? turn.onto) : [];
+    turn.role === 'fix'
+      ? await restoreTests(
+          workspace,
+          turn.work?.commit ?? turn.onto,
+          protectedBy(run.snapshot.settings.protect),
+        )
+      : [];
+
+  const listed = (run.task(turn.task)?.files ?? []).filter(
+    (file) => !isLocal({ file, status: 'A' }) && !changes.some((change) => change.file === file),
+  );
+  const ignored = await workspace.ignoredAmong(listed);
 
   const tree = await workspace.git.run(['write-tree']);
   const { gates, settings } = run.snapshot;
   const guarded = { gates, protect: settings.protect, taskText: run.task(turn.task)?.text ?? '' };
   const violations = [
     ...(await findViolations(workspace.git, turn.onto, tree, changes, guarded)),
+    ...ignored.map(
+      (file) =>
+        `${file} is listed by the task, but git ignores it, so it would not land. If it belongs in the repository, change .gitignore; if not, delete it.`,
+    ),
     ...deletedTests.map(
       (file) =>
         `${file} is a test, and a fix may not delete one. It has been restored; mend what made it fail.`,
@@ -93,7 +108,12 @@ function localTo(run: ActiveRun, workspace: Workspace, task: number): (change: C
     (status === 'A' && under(leftovers, file) && !under(listed, file));
 }
 
-async function restoreTests(workspace: Workspace, before: string): Promise<string[]> {
+/** A protected file has a guard of its own, which may well have asked for its removal. */
+async function restoreTests(
+  workspace: Workspace,
+  before: string,
+  isProtected: (file: string) => boolean,
+): Promise<string[]> {
   const args = [
     'diff-index',
     '--cached',
@@ -109,7 +129,7 @@ async function restoreTests(workspace: Workspace, before: string): Promise<strin
   while (fields.length > 0) {
     const [status = '', file = ''] = fields.splice(0, 2);
     const renamedTo = status.startsWith('R') ? fields.shift() : undefined;
-    if (isTestFile(file) && !isTestFile(renamedTo ?? '')) deleted.push(file);
+    if (isTestFile(file) && !isProtected(file) && !isTestFile(renamedTo ?? '')) deleted.push(file);
   }
   await workspace.unstage(deleted, before);
   return deleted;

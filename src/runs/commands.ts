@@ -12,6 +12,7 @@ import {
   type Command,
   type Ending,
 } from '../processes/detached.js';
+import { failFast } from '../processes/fail-fast.js';
 import { capLog } from '../processes/log.js';
 import type { EvidenceRef } from '../protocol/run-state.js';
 import { toRegExp } from '../settings/project.js';
@@ -21,6 +22,8 @@ import type { Evidence, PartLabel } from './step-folder.js';
 export interface Part
   extends PartLabel, Pick<Command, 'cwd' | 'stdinFile' | 'timeoutMs' | 'idleMs'> {
   number: number;
+  /** What is run, where that is not the command word for word. */
+  script?: string;
   env?: NodeJS.ProcessEnv;
 }
 
@@ -41,7 +44,7 @@ export async function runPart(
     {
       ...part,
       folder,
-      script: command,
+      script: part.script ?? command,
       env: {
         ...present(run.folder.env.read(), "the run's environment"),
         KEPT_RUN_ID: run.folder.owner.read()?.workflowId,
@@ -66,7 +69,11 @@ export function runCheck(
   step: Step,
   part: Omit<Part, 'timeoutMs'>,
 ): Promise<Failure | null> {
-  const check = { ...part, timeoutMs: run.snapshot.settings.timeouts.gate };
+  const check = {
+    ...part,
+    script: failFast(part.command),
+    timeoutMs: run.snapshot.settings.timeouts.gate,
+  };
   return step.folder.file<Failure | null>(`verdict-${part.number}`).once(async () => {
     const { ending, log } = await runPart(run, step, check);
     const failure = succeeded(ending) ? null : await examine(run, step, check, ending);

@@ -1,5 +1,6 @@
 import { present } from '../errors.js';
-import { landedCommits, matchTasks } from '../git/trailers.js';
+import { landedCommits } from '../git/landed.js';
+import { matchTasks } from '../git/trailers.js';
 import type { Standing } from '../protocol/run-state.js';
 import type { GateRef, GatesRequest, GatesResult } from '../protocol/steps.js';
 import type { ActiveRun, Step } from './active-run.js';

@@ -2,7 +2,7 @@
 import { BadInput } from '../errors.js';
 import { Git } from '../git/git.js';
 import { filesAt, headOf, type Repository } from '../git/repository.js';
-import { PLAN_LIMITS, type Plan } from '../plan/plan.js';
+import { PLAN_LIMITS, UNTITLED, type Plan } from '../plan/plan.js';
 import { readPlan } from '../plan/read-plan.js';
 import { inferConventions } from '../settings/conventions.js';
 import { PROJECT_FILE, readProjectSettings, type ProjectSettings } from '../settings/project.js';
@@ -34,8 +34,7 @@ export async function readProject(
   }
   const plan = readPlan(source, shownAs);
   plan.title = oneLine(plan.title).slice(0, 300);
-  for (const task of plan.tasks)
-    task.title = oneLine(task.title).slice(0, 300) || `Task ${task.id}`;
+  for (const task of plan.tasks) task.title = oneLine(task.title).slice(0, 300) || UNTITLED;
 
   const settings = repository && readProjectSettings(repository.root);
   const isExplicit = settings?.gates !== undefined && settings.setup !== undefined;

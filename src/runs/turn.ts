@@ -194,7 +194,7 @@ function judge(
     } as const;
     return because(
       setback,
-      'The work changes what judges it, which counts as a red gate.',
+      'The work breaks a rule, which counts as a red gate.',
       collected.violations,
     );
   }

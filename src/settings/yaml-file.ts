@@ -1,4 +1,4 @@
-import { isMap, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
+import { isMap, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import type { z } from 'zod';
 import { BadInput, messageOf } from '../errors.js';
 import { readUserFile } from '../storage/user-file.js';
@@ -21,6 +21,14 @@ export function readSettingsFile<Schema extends z.ZodObject>(
   const [syntaxError] = document.errors;
   if (syntaxError)
     throw refuse([[syntaxError.pos[0], `This is not valid YAML: ${syntaxError.message}.`]]);
+
+  // YAML would take the `!` of `! grep x` for a tag, and drop it.
+  visit(document, {
+    Scalar(_key, { tag, range }) {
+      if (tag)
+        throw refuse([[range?.[0] ?? 0, 'A value that starts with "!" has to be in quotes.']]);
+    },
+  });
 
   let values: unknown;
   try {

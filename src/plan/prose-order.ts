@@ -1,0 +1,39 @@
+import type { Problems } from './plan.js';
+import { canonical } from './references.js';
+import { ID, type TaskSection } from './sections.js';
+
+const STATED_ORDER = new RegExp(
+  String.raw`\b(?:blocked by|depends? on|requires?|only after|must follow)\W{1,6}task (${ID})\b`,
+  'i',
+);
+const MAX_CHECKS = 200;
+
+/** Warns where a task's text says that it comes after a task that it does not wait for. */
+export function warnOfOrderInProse(
+  sections: TaskSection[],
+  waits: number[][],
+  problems: Problems,
+): void {
+  const positions = new Map(sections.map(({ id }, position) => [canonical(id), position]));
+  const claims = sections.flatMap(({ body }, task) =>
+    body.flatMap((line) => {
+      const id = line.kind === 'text' ? STATED_ORDER.exec(line.text)?.[1] : undefined;
+      const other = id === undefined ? undefined : positions.get(canonical(id));
+      return other === undefined || other === task || waits[task]?.includes(other)
+        ? []
+        : { task, other, line };
+    }),
+  );
+
+  for (const { task, other, line } of claims.slice(0, MAX_CHECKS)) {
+    const ancestors = new Set(waits[task]);
+    for (const ancestor of ancestors)
+      for (const blocker of waits[ancestor] ?? []) ancestors.add(blocker);
+    if (ancestors.has(other)) continue;
+    const [id, otherId] = [sections[task]?.id, sections[other]?.id];
+    problems.warn(
+      line.number,
+      `Task ${id} does not wait for Task ${otherId}. If it should, add "**Blocked by:** Task ${otherId}".`,
+    );
+  }
+}
