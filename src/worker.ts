@@ -7,7 +7,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import { createHostActivities, createSharedActivities } from './activities/index.js';
 import { prepareNamespace, scheduleSweep } from './embedded/namespace.js';
 import { NAMESPACE } from './embedded/service-state.js';
-import { present } from './errors.js';
+import { messageOf, present } from './errors.js';
 import { hostQueue, SHARED_QUEUE } from './protocol/names.js';
 import { RunHost } from './runs/host.js';
 import { Home } from './storage/home.js';
@@ -50,7 +50,9 @@ const workers = await Promise.all([
 const running = Promise.all(workers.map((worker) => worker.run()));
 host.resume();
 process.send?.('ready');
-await scheduleSweep(client, hostName);
+scheduleSweep(client, hostName).catch((error: unknown) =>
+  logger.warn(`Could not schedule the sweep: ${messageOf(error)}`),
+);
 await running;
 // Agents and gates are detached, and the next worker attaches to them.
 process.exit(0);

@@ -69,6 +69,7 @@ export class Observer {
       for (;;) {
         let view: RunView | undefined;
         try {
+          if (!this.session.service.isServing()) throw new Error('The service is not running');
           view = await this.look(link, onProgress !== undefined);
           failures = 0;
         } catch (error) {
@@ -120,12 +121,13 @@ export class Observer {
       this.folder.settled.read() ??
       (fate.kind === 'ended' && this.folder.ended.read()?.state.status === fate.state);
     if (!isClosed()) {
-      await client.workflow.execute(WORKFLOWS.sweep, {
+      const sweep = await client.workflow.start(WORKFLOWS.sweep, {
         workflowId: `sweep@${host}-${randomUUID().slice(0, 8)}`,
         taskQueue: SHARED_QUEUE,
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
         args: [{ host }],
       });
+      await client.withDeadline(Date.now() + SHOW_TIMEOUT_MS, () => sweep.result());
     }
     if (isClosed()) return this.endedView();
     const reason = await client.workflow

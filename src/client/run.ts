@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import {
   ApplicationFailure,
@@ -77,26 +78,42 @@ export class Run {
   async retry(task: string, note?: string): Promise<Run> {
     const { id, title } = this.taskNamed(task);
     const before = await this.show();
-    const { state, step } =
+    const { state } =
       [...before.tasks, before.finalCheck].find((view) => view.id === id) ?? before.finalCheck;
     if (state === 'landed' || state === 'done')
       throw new BadInput(`Task ${id} is ${state}, so there is nothing to retry.`);
-    if (note && (state !== 'running' || step?.startsWith('waiting to retry')))
-      this.leaveNote(title, note);
 
-    const request: RetryRequest = { task: id, hasNote: Boolean(note) };
+    // The agent may start the moment that the run accepts, so the note has to be there first.
+    const { notes } = this.folder.plan;
+    const earlier = notes.read() ?? [];
+    const all = new Map(earlier);
+    if (note) notes.write([...all.set(title, [all.get(title), note].filter(Boolean).join('\n\n'))]);
     try {
-      if (await this.ifOpen((handle) => handle.executeUpdate(MESSAGES.retry, { args: [request] })))
-        return this;
+      return (await this.retryIfOpen({ task: id, hasNote: Boolean(note) }))
+        ? this
+        : await this.startNext();
+    } catch (error) {
+      if (note) notes.write(earlier);
+      throw error;
+    }
+  }
+
+  private async retryIfOpen(request: RetryRequest): Promise<boolean> {
+    // With an id, a call that is repeated after a crash is the same update.
+    const options = { args: [request] as [RetryRequest], updateId: randomUUID() };
+    try {
+      return await this.ifOpen((handle) => handle.executeUpdate(MESSAGES.retry, options));
     } catch (error) {
       const type =
         error instanceof WorkflowUpdateFailedError &&
         error.cause instanceof ApplicationFailure &&
         error.cause.type;
-      if (type !== FAILURES.ending)
-        throw type === FAILURES.badInput ? new BadInput(causeOf(error)) : error;
+      if (type === FAILURES.ending) return false;
+      throw type === FAILURES.badInput ? new BadInput(causeOf(error)) : error;
     }
+  }
 
+  private async startNext(): Promise<Run> {
     await this.follow();
     const { repository, planPath, gates, tasks } = this.folder.snapshot;
     const allowsNoGates =
@@ -106,12 +123,6 @@ export class Run {
       this.session,
       await startRun(this.session, { file, within: repository.root, allowsNoGates }),
     );
-  }
-
-  private leaveNote(title: string, note: string): void {
-    const file = this.folder.plan.notes;
-    const notes = new Map(file.read());
-    file.write([...notes.set(title, [notes.get(title), note].filter(Boolean).join('\n\n'))]);
   }
 
   private taskNamed(name: string): { id: string; title: string } {

@@ -77,7 +77,9 @@ async function launch(
   const request: RunRequest = { plan: file, host, snapshot: folder.key };
 
   const runId = await session.insist(({ client }) => startWorkflow(client, folder, request));
-  return runId !== undefined && session.insist(({ client }) => untilOpen(client, folder, runId));
+  return (
+    runId !== undefined && session.insist(({ client }) => untilOpen(session, client, folder, runId))
+  );
 }
 
 async function startWorkflow(
@@ -104,7 +106,12 @@ async function startWorkflow(
   }
 }
 
-async function untilOpen(client: Client, folder: RunFolder, runId: string): Promise<boolean> {
+async function untilOpen(
+  session: Session,
+  client: Client,
+  folder: RunFolder,
+  runId: string,
+): Promise<boolean> {
   const { id, latest } = folder.plan;
   const waiting = new AbortController();
   let end: { error?: unknown } | undefined;
@@ -115,8 +122,11 @@ async function untilOpen(client: Client, folder: RunFolder, runId: string): Prom
       (error: unknown) => (end = { error }),
     );
   const isOpen = (): boolean => latest.read()?.run === folder.key;
-  while (!isOpen() && !end) await sleep(10);
-  waiting.abort();
+  try {
+    while (!isOpen() && !end) await (session.service.isServing() ? sleep(10) : session.reconnect());
+  } finally {
+    waiting.abort();
+  }
   if (isOpen() || folder.ended.read()) return true;
 
   const error = end?.error;

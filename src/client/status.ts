@@ -45,9 +45,7 @@ export async function serviceStatus(session: Session): Promise<ServiceStatus> {
       `This command is kept ${buildName()}. The next one that needs the service replaces it.`,
     );
 
-  const open = pids.supervisor
-    ? 0
-    : RunFolder.all(session.home).filter((run) => run.opened.read() && !run.ended.read()).length;
+  const open = pids.supervisor ? 0 : RunFolder.open(session.home).length;
   if (open > 0)
     attention.push(
       `${open === 1 ? 'One run is' : `${open} runs are`} open, and will go on after: kept up`,

@@ -10,6 +10,7 @@ import { basicEnvironment } from '../processes/environment.js';
 import { readTail } from '../processes/log.js';
 import { serviceMark } from '../processes/marks.js';
 import { identify, isAlive } from '../processes/table.js';
+import { RunFolder } from '../runs/run-folder.js';
 import { readUserSettings } from '../settings/user.js';
 import { makeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
@@ -54,6 +55,11 @@ export class Service {
     return this.untilReady(spec);
   }
 
+  isServing(): boolean {
+    const state = this.files.live();
+    return state !== undefined && isServing(state);
+  }
+
   /** For a command that has lost the service: starts it again, unless it was stopped or gave up. */
   async revive(): Promise<Endpoint> {
     const failure = this.files.state.read()?.failure;
@@ -90,7 +96,10 @@ export class Service {
 
   private spec(): ServiceSpec {
     const { host, ui } = readUserSettings(this.home);
-    return { build: buildName(), host, alwaysServesUi: ui };
+    // Open runs listen on the queue of the name that they began with, so a new name waits for them.
+    const lastHost = this.files.state.read()?.spec.host ?? host;
+    const isHeld = lastHost !== host && RunFolder.open(this.home).length > 0;
+    return { build: buildName(), host: isHeld ? lastHost : host, alwaysServesUi: ui };
   }
 
   private async untilReady(spec: ServiceSpec, needsUi = false): Promise<Endpoint> {

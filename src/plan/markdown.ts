@@ -14,6 +14,8 @@ export type Line = { number: number; text: string } & (
   | { kind: 'fence' | 'code'; fence: Fence }
 );
 
+const COMMENT_AT_EDGE = /^<!--[^`>]{0,500}-->|<!--[^`>]{0,500}-->$/g;
+
 const withHtml = new MarkdownIt({ html: true }).disable('inline');
 const withoutHtml = new MarkdownIt().disable('inline');
 const inline = new MarkdownIt();
@@ -59,7 +61,7 @@ function markBlocks(lines: Line[], parser: typeof withHtml): void {
     } else if (token.type === 'html_block') {
       // To CommonMark, a heading straight after <details> is HTML. To its author it is a heading.
       if (!token.content.trimStart().startsWith('<!--')) markBlocks(block, withoutHtml);
-      else for (const line of block) line.kind = 'comment';
+      else if (block.length > 1) for (const line of block) line.kind = 'comment';
     }
   });
 }
@@ -97,6 +99,6 @@ export function readItem(text: string): { isItem: boolean; box?: boolean; rest: 
   return {
     isItem: marker !== undefined,
     box: box === undefined ? undefined : box !== ' ',
-    rest: text.slice(prefix.length).trimEnd(),
+    rest: text.slice(prefix.length).trimEnd().replace(COMMENT_AT_EDGE, '').trim(),
   };
 }

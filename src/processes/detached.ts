@@ -22,6 +22,8 @@ export interface Command {
   stdinFile?: string;
   timeoutMs: number;
   idleMs?: number;
+  /** Called before the command starts again after it has vanished. */
+  beforeRestart?: () => Promise<void>;
 }
 
 export type Ending =
@@ -42,10 +44,12 @@ const LONGEST_TICK_MS = 500;
 
 // The wrapper runs nothing until it is told that its id is on disk, so a worker that dies in between
 // leaves nothing behind. Its trap keeps it alive through a `kill 0`, to record the status.
+// Last it ends what is left of its group, which a worker that comes later could not safely name.
 const WRAPPER = `read go || exit
 trap : HUP INT TERM
 "$2" -c "$3" <"$4" >>"$1/output.log" 2>&1
-echo $? >"$1/status"`;
+echo $? >"$1/status"
+kill 0`;
 
 export function logOf(folder: string): string {
   return path.join(folder, 'output.log');
@@ -80,6 +84,7 @@ export async function runDetached(command: Command, abort: AbortSignal): Promise
         if (code !== undefined) return { kind: 'exited', code };
         if (progress.starts >= MAX_STARTS) return { kind: 'vanished' };
         await endFamily(mark, group);
+        await command.beforeRestart?.();
       }
       abort.throwIfAborted();
       ({ exited } = await start(command, record));

@@ -45,14 +45,20 @@ export async function closeRun(run: ActiveRun, reported: RunState): Promise<Ende
   });
 
   const fromGit = await attempt('read what has landed', () => reconcile(run, reported));
+  if (fromGit)
+    await attempt('tidy the refs of landed work', () => tidy(run, fromGit.state, fromGit.keptKeys));
+  const unconfirmed = {
+    status: 'failed',
+    error: 'git could not confirm what has landed.',
+  } as const;
   const state = fromGit?.state ?? {
     ...reported,
-    status: reported.status === 'succeeded' ? 'failed' : reported.status,
+    ...(reported.status === 'succeeded' && unconfirmed),
   };
   const ended: Ended = {
     state: { ...state, tasks: state.tasks.map(atRest), final: atRest(state.final) },
     branch: fromGit?.branch ?? { kind: 'current' },
-    workRefs: fromGit?.workRefs ?? {},
+    workRefs: fromGit ? workRefsOf(run, state, fromGit.keptKeys) : {},
     report: run.folder.report,
     warnings,
     unsaved: [...unsaved].filter((folder) => fs.existsSync(folder)),
@@ -73,7 +79,7 @@ function atRest(record: TaskRecord): TaskRecord {
 async function reconcile(
   run: ActiveRun,
   state: RunState,
-): Promise<{ state: RunState; branch: BranchState; workRefs: Ended['workRefs'] }> {
+): Promise<{ state: RunState; branch: BranchState; keptKeys: Set<string> }> {
   // A run that has succeeded takes in nothing more, since no gate would see it.
   const { head, branch } = await run.refs.finish(state.status !== 'succeeded');
   const [commits, kept] = await Promise.all([run.refs.landed(), run.workRefs.all()]);
@@ -89,31 +95,44 @@ async function reconcile(
   });
   if (status === 'succeeded' && (error || branch.kind === 'diverged')) status = 'failed';
 
-  const keys = new Set(kept.map(({ key }) => key));
-  const records: [number, TaskRecord][] = [...tasks.entries(), [FINAL, state.final]];
-  const withWork = records.filter(([position]) => keys.has(run.workKey(position)));
-  const keysOf = (isWanted: (record: TaskRecord) => boolean): string[] =>
-    withWork.flatMap(([position, record]) => (isWanted(record) ? run.workKey(position) : []));
-  await run.workRefs.tidy(
-    keysOf((record) => record.state === 'landed'),
-    keysOf((record) => record.work?.finished === false),
-  );
-  dropUsedNotes(run, records);
-
-  const unlanded = withWork.filter(([, record]) => record.state !== 'landed');
-  const workRefs = Object.fromEntries(
-    unlanded.map(([position]) => [position, run.workRefs.refOf(run.workKey(position))]),
-  );
-  return { state: { ...state, status, error, head, tasks }, branch, workRefs };
+  return {
+    state: { ...state, status, error, head, tasks },
+    branch,
+    keptKeys: new Set(kept.map(({ key }) => key)),
+  };
 }
 
-function dropUsedNotes(run: ActiveRun, records: [number, TaskRecord][]): void {
+function recordsOf(state: RunState): [position: number, record: TaskRecord][] {
+  return [...state.tasks.entries(), [FINAL, state.final]];
+}
+
+function workRefsOf(run: ActiveRun, state: RunState, keptKeys: Set<string>): Ended['workRefs'] {
+  const unlanded = recordsOf(state).filter(
+    ([position, record]) => record.state !== 'landed' && keptKeys.has(run.workKey(position)),
+  );
+  return Object.fromEntries(
+    unlanded.map(([position]) => [position, run.workRefs.refOf(run.workKey(position))]),
+  );
+}
+
+/** Drops the notes and the kept work that have served their purpose. */
+async function tidy(run: ActiveRun, state: RunState, keptKeys: Set<string>): Promise<void> {
+  const records = recordsOf(state);
   const { notes } = run.folder.plan;
   const open = new Set(
-    records.flatMap(([position, { state }]) =>
-      state === 'landed' ? [] : (run.task(position) ?? FINAL_CHECK).title,
+    records.flatMap(([position, record]) =>
+      record.state === 'landed' ? [] : (run.task(position) ?? FINAL_CHECK).title,
     ),
   );
   const all = notes.read();
   if (all) notes.write(all.filter(([title]) => open.has(title)));
+
+  const keysOf = (isWanted: (record: TaskRecord) => boolean): string[] =>
+    records
+      .flatMap(([position, record]) => (isWanted(record) ? run.workKey(position) : []))
+      .filter((key) => keptKeys.has(key));
+  await run.workRefs.tidy(
+    keysOf((record) => record.commit !== undefined),
+    keysOf((record) => record.work?.finished === false),
+  );
 }

@@ -20,7 +20,7 @@ import type { ActiveRun, Step } from './active-run.js';
 import type { Evidence, PartLabel } from './step-folder.js';
 
 export interface Part
-  extends PartLabel, Pick<Command, 'cwd' | 'stdinFile' | 'timeoutMs' | 'idleMs'> {
+  extends PartLabel, Pick<Command, 'cwd' | 'stdinFile' | 'timeoutMs' | 'idleMs' | 'beforeRestart'> {
   number: number;
   /** What is run, where that is not the command word for word. */
   script?: string;

@@ -25,7 +25,11 @@ export async function scriptsOf(
     if (extract)
       indirect.push(...scriptsIn(extract(await read(file)), path.posix.dirname(file), SHELL));
   }
-  return [...direct, ...indirect];
+  // A package script already stands for the package scripts that it calls.
+  return [
+    ...direct,
+    ...indirect.filter(({ file }) => !direct.some((script) => script.file === file)),
+  ];
 }
 
 function scriptsIn(commands: string, start: string, interpreter: RegExp): GateScript[] {

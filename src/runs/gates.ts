@@ -38,6 +38,7 @@ export async function runGates(
       kind: gate.kind === 'repository' ? 'gate' : `Acceptance of task ${run.taskId(gate.task)}`,
       command: commandOf(run, gate),
       cwd: workspace.folder,
+      beforeRestart: () => workspace.checkOut(commit),
     });
 
     if (!failure) {

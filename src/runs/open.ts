@@ -12,6 +12,7 @@ import type { TaskRecord, Work } from '../protocol/run-state.js';
 import { describeBranch } from '../reports/wording.js';
 import { digest } from '../storage/digest.js';
 import { markOf } from './active-run.js';
+import { FINAL_CHECK } from './final-check.js';
 import { slugOf } from './plan-folder.js';
 import type { Opened, RunFolder } from './run-folder.js';
 import type { SnapshotTask } from './snapshot.js';
@@ -32,6 +33,7 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
   const [commits, kept] = await Promise.all([refs.landed(), new WorkRefs(git, refs).all()]);
   const landed = matchTasks(tasks, commits);
   const works = matchTasks(tasks, kept);
+  const finalWork = kept.find(({ key }) => key === FINAL_CHECK.id)?.work;
   const noted = new Map(folder.plan.notes.read());
 
   const records: TaskRecord[] = [];
@@ -74,7 +76,7 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
         head,
         gates: gates.map(() => 'unknown'),
         tasks: records,
-        final: { state: 'pending' },
+        final: { state: 'pending', work: finalWork && { ...finalWork, finished: false } },
       },
       graph: toGraph(tasks),
       labels: tasks.map(({ id, title }) => ({

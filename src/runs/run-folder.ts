@@ -75,6 +75,13 @@ export class RunFolder {
     );
   }
 
+  /** The runs that have not written their ending. */
+  static open(home: Home): RunFolder[] {
+    return RunFolder.all(home).filter(
+      (run) => fs.existsSync(run.opened.path) && !fs.existsSync(run.ended.path),
+    );
+  }
+
   fill(snapshot: Snapshot, env: NodeJS.ProcessEnv): void {
     this.env.write(worktreeEnvironment(env));
     this.snapshotFile.write(snapshot);

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Worktree } from '../git/worktree.js';
-import { DEPENDENCY_FILES } from '../settings/conventions.js';
+import { DEPENDENCY_FILES, inferConventions } from '../settings/conventions.js';
 import { digest } from '../storage/digest.js';
-import { JsonFile } from '../storage/files.js';
+import { JsonFile, listFolder } from '../storage/files.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { runCheck, type Failure } from './commands.js';
 import { nameOf } from './run-folder.js';
@@ -66,7 +66,7 @@ export class Workspace extends Worktree {
 
   /** Runs the set-up, unless it has run here on the same dependency files. Gives `null` if all is well. */
   async setUp(step: Step, task: number | null, commit: string): Promise<Failure | null> {
-    const command = this.run.snapshot.setup;
+    const command = this.run.snapshot.setup ?? (await this.usualSetup());
     if (!command) return null;
     const setUpFor = await this.inputsOf(command);
     if (this.condition.read()?.setUpFor === setUpFor) return null;
@@ -83,6 +83,14 @@ export class Workspace extends Worktree {
     await this.checkOut(commit);
     this.condition.write({ leftovers: await this.untracked(), ...(!failure && { setUpFor }) });
     return failure;
+  }
+
+  /** A project that had nothing to set up when the run began may have since. */
+  private async usualSetup(): Promise<string | null> {
+    if (this.run.snapshot.settings.setup !== undefined) return null;
+    const read = (name: string): Promise<string> =>
+      fs.promises.readFile(path.join(this.folder, name), 'utf8').catch(() => '');
+    return (await inferConventions({ names: listFolder(this.folder), read })).setup;
   }
 
   private async inputsOf(command: string): Promise<string> {

@@ -78,8 +78,8 @@ class Task {
     this.slot = undefined;
 
     // A fixer has to see the very tree that was red, and a restarted agent the one that it left.
-    const movesUp = turn.role === 'resolve' || !this.hasHadTurn;
-    const onto = movesUp && turn.role !== 'fix' ? head : (this.work?.parent ?? head);
+    const movesUp = turn.role === 'resolve' || (!this.hasHadTurn && !this.work?.finished);
+    const onto = movesUp ? head : (this.work?.parent ?? head);
     this.since ??= onto;
     this.hasHadTurn = true;
     this.show(`The agent is at work (${turn.role})`);

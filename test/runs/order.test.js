@@ -174,3 +174,31 @@ test('two plans with one name get a branch each, and a branch of the user’s is
   expect(runs.map((run) => project.landedIds(run.branch))).toEqual([['1'], ['7']]);
   expect(project.git('rev-parse', 'kept/plan')).toBe(theirs);
 });
+
+test("unusual git settings of the user's change nothing", async () => {
+  const project = new Project(machine, [{}, {}]);
+  const config = path.join(project.scene, 'gitconfig');
+  fs.writeFileSync(
+    config,
+    '[safe]\nbareRepository = explicit\n[grep]\npatternType = fixed\n[color]\nui = always\n[diff]\nrenames = copies\n[log]\ndecorate = full\n',
+  );
+  project.env.GIT_CONFIG_GLOBAL = config;
+  await project.run();
+  await project.run();
+  expect(project.turns()).toHaveLength(2);
+});
+
+test('a listed file that git ignores, or one beside what the set-up made, is not lost', async () => {
+  const options = {
+    settings: { setup: 'mkdir -p gen && touch gen/made' },
+    files: { '.gitignore': 'lib/\n' },
+  };
+  const project = new Project(machine, [{ files: ['lib/cart.js'] }], options)
+    .when('1.implement', 'mkdir lib; touch lib/cart.js gen/written')
+    .when('1.fix', ': > .gitignore');
+  await project.run();
+  expect(project.prompt('1.fix')).toContain(
+    'lib/cart.js is listed by the task, but git ignores it',
+  );
+  expect(project.filesOn()).toEqual(['.gitignore', '1.txt', 'gen/written', 'lib/cart.js']);
+});

@@ -178,3 +178,20 @@ test('clean keeps unmerged work unless it is forced, and then the plan starts fr
   await project.run(1);
   expect(project.turns().filter((turn) => turn === '1.implement')).toHaveLength(2);
 });
+
+test('a merge of the branch that was reverted, or a revert that names nothing, has not landed', async () => {
+  const project = new Project(machine, chainOf(2));
+  await project.run();
+  project.git('merge', '--no-ff', '--no-edit', 'kept/plan');
+  project.git('revert', '--no-edit', '--mainline', '1', 'HEAD');
+  await project.run();
+  expect(project.turns()).toHaveLength(4);
+
+  project.onBranch(() => {
+    project.git('revert', '--no-commit', 'HEAD');
+    project.commit({}, 'Undo that');
+  });
+  await project.run();
+  expect(project.turns().slice(4)).toEqual(['2.implement']);
+  expect(project.filesOn()).toEqual(['1.txt', '2.txt']);
+});

@@ -168,7 +168,8 @@ export class Attendant {
     };
     const verdict = await queue.submit({
       task: this.task,
-      work,
+      // What an earlier run's final fixer left unfinished is for the next fixer, if one is needed.
+      work: work?.finished ? work : undefined,
       since,
       alone,
       worktree: () => this.worktree,

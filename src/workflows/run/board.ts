@@ -31,6 +31,9 @@ export class Board {
   /** The tasks whose blockers have landed, best first. */
   ready: number[] = [];
   private readonly changedAt: number[];
+  /** The tasks that the Web UI lists, and its headline's counts. */
+  private shown: number[] = [];
+  private counts = '';
 
   constructor(
     readonly opening: Opening,
@@ -39,11 +42,12 @@ export class Board {
   ) {
     this.changedAt = state.tasks.map(() => revision);
     this.resurvey();
+    this.recount();
     this.publish();
   }
 
   record(task: number): TaskRecord {
-    return task === FINAL ? this.state.final : present(this.state.tasks[task], `task ${task}`);
+    return task === FINAL ? this.state.final : present(this.state.tasks[task], 'a task');
   }
 
   idOf(task: number): string {
@@ -69,12 +73,14 @@ export class Board {
     this.store(task, record);
     if (record.state === 'running') this.ready = this.ready.filter((other) => other !== task);
     else if (record.state !== before) this.resurvey();
+    if (record.state !== before) this.recount();
     this.publish();
   }
 
   setStatus(status: RunStatus): void {
     if (status === this.state.status) return;
     this.state.status = status;
+    this.recount();
     upsertSearchAttributes([{ key: ATTRIBUTES.state, value: status }]);
     this.publish();
   }
@@ -121,23 +127,28 @@ export class Board {
     });
   }
 
-  private publish(): void {
+  private recount(): void {
     const all = this.positions();
-    const needsWatching = (task: number): boolean =>
-      ['running', 'failed'].includes(STAGES[this.record(task).state]);
-    const rows = (all.length > MAX_ROWS ? all.filter(needsWatching).slice(0, MAX_ROWS) : all).map(
-      (task) => {
-        const { state, doing, reason, rungs } = this.record(task);
-        const why = doing ? describeDoing(doing) : (reason ?? this.waitOf(task));
-        return [
-          this.headingOf(task),
-          task === FINAL && state === 'landed' ? 'passed' : state,
-          why,
-          describeRungs(rungs),
-        ];
-      },
-    );
-    const headline = `**${this.state.status}**: ${describeCounts(this.state.tasks)}, on ${codeSpan(this.opening.about.branch)}`;
+    const needsWatching = (task: number): boolean => {
+      const { state } = this.record(task);
+      return state === 'running' || state === 'quarantined';
+    };
+    this.shown = all.length > MAX_ROWS ? all.filter(needsWatching).slice(0, MAX_ROWS) : all;
+    this.counts = describeCounts(this.state.tasks);
+  }
+
+  private publish(): void {
+    const rows = this.shown.map((task) => {
+      const { state, doing, reason, rungs } = this.record(task);
+      const why = doing ? describeDoing(doing) : (reason ?? this.waitOf(task));
+      return [
+        this.headingOf(task),
+        task === FINAL && state === 'landed' ? 'passed' : state,
+        why,
+        describeRungs(rungs),
+      ];
+    });
+    const headline = `**${this.state.status}**: ${this.counts}, on ${codeSpan(this.opening.about.branch)}`;
     setCurrentDetails(`${headline}\n\n${table(['Task', 'State', 'Where and why', 'Rungs'], rows)}`);
   }
 

@@ -17,7 +17,7 @@ const FRESH_WORKTREE = 0;
 const TASKS_PER_SLOT = 3;
 
 /** A history of this many events is still quick to replay, and far below Temporal's limit. */
-const MAX_HISTORY = 8000;
+const MAX_HISTORY = 3000;
 
 /** Starts each task when its turn has come. */
 export class Dispatcher {

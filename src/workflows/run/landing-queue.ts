@@ -104,7 +104,7 @@ export class LandingQueue {
 
     const { commit } = built;
     candidate.commit = commit;
-    const { reds, green, judged, ranBesideOthers } = await this.judge.gate(entry, commit);
+    const { reds, green, judged, ranAll, ranBesideOthers } = await this.judge.gate(entry, commit);
     candidate.isFailing = this.judge.firstThatBinds(entry.task, reds) !== undefined;
     await this.untilFirst(entry);
     // A landing ahead may have made an excused gate bind.
@@ -117,7 +117,8 @@ export class LandingQueue {
         work: entry.work && { commit, parent: base, finished: true },
       };
 
-    if (!(await this.land(entry, commit, base))) return undefined;
+    // If the gates stopped at one that has been excused since, the rest have yet to run.
+    if (!ranAll || !(await this.land(entry, commit, base))) return undefined;
     this.judge.baseline.bind(green);
     return { kind: 'landed', commit: entry.work && commit, judged };
   }

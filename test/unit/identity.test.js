@@ -1,0 +1,56 @@
+import fc from 'fast-check';
+import { commitMessage, matchTasks, tasksIn } from '../../src/git/trailers.js';
+import { parsePs } from '../../src/processes/table.js';
+
+test('trailers of format 1 are read, also from a squashed commit, and a later format is refused', () => {
+  const trailers = (id, format = 1) =>
+    `Dig\n\nKept-Plan: docs/plan.md\nKept-Task: ${id}\nKept-Title: Dig\nKept-Text: 0a1b\nKept-Format: ${format}\n`;
+  const task = { id: '3a', title: 'Dig', fingerprint: '0a1b' };
+  expect(commitMessage('docs/plan.md', task)).toBe(trailers('3a'));
+  expect(
+    tasksIn(`${trailers('3a')}\n${trailers(4)}`.replace(/^/gm, '    '), 'docs/plan.md'),
+  ).toEqual([task, { ...task, id: '4' }]);
+  expect(tasksIn(trailers(1), 'plan.md')).toEqual([]);
+  expect(() => tasksIn(trailers(1, 2), 'docs/plan.md')).toThrow('newer kept');
+});
+
+test('however a plan is renumbered, each landed task is matched with its own commit and no other task is', () => {
+  const tasks = fc.array(
+    fc.record({
+      title: fc.constantFrom('Dig', 'Sow', 'Weed'),
+      hasLanded: fc.boolean(),
+      rank: fc.nat(),
+    }),
+    { maxLength: 10 },
+  );
+  fc.assert(
+    fc.property(tasks, (list) => {
+      const before = list.map((task, index) => ({
+        ...task,
+        id: String(index),
+        fingerprint: `text ${index}`,
+      }));
+      const after = before
+        .toSorted((a, b) => a.rank - b.rank)
+        .map((task, index) => ({ ...task, id: String(index) }));
+      const matched = matchTasks(
+        after,
+        before.filter((task) => task.hasLanded),
+      );
+      expect(after.map((_, position) => matched.get(position)?.fingerprint)).toEqual(
+        after.map((task) => (task.hasLanded ? task.fingerprint : undefined)),
+      );
+    }),
+  );
+});
+
+test("macOS's ps gives each live process with its start time and environment", () => {
+  const rows =
+    parsePs(`  412     1   412 Ss   Mon Mar  2 09:15:04 2026     /bin/sh -c sleep 5 HOME=/Users/a MARK=run/1/
+  413   412   412 Z    Mon Mar  2 09:15:05 2026     (sleep)
+`);
+  expect(rows).toMatchObject([
+    { pid: 412, parent: 1, group: 412, started: 'Mon Mar  2 09:15:04 2026' },
+  ]);
+  expect(['MARK=run/1/', 'MARK=run/10/'].map(rows[0].hasInEnvironment)).toEqual([true, false]);
+});
