@@ -47,8 +47,8 @@ const workers = await Promise.all([
   }),
 ]);
 
+await host.resume();
 const running = Promise.all(workers.map((worker) => worker.run()));
-host.resume();
 process.send?.('ready');
 scheduleSweep(client, hostName).catch((error: unknown) =>
   logger.warn(`Could not schedule the sweep: ${messageOf(error)}`),

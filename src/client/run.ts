@@ -32,10 +32,10 @@ export class Run {
     return ownerOf(this.folder).workflowId;
   }
 
-  /** The path of the run's page in the Web UI. */
+  /** The path of the Web UI's page that says where each task is. */
   get uiPath(): string {
     const { workflowId, runId } = ownerOf(this.folder);
-    return `/workflows/${encodeURIComponent(workflowId)}/${runId}`;
+    return `/workflows/${encodeURIComponent(workflowId)}/${runId}/user-metadata`;
   }
 
   show(): Promise<RunView> {

@@ -11,6 +11,14 @@ export interface ServiceSpec {
   alwaysServesUi: boolean;
 }
 
+/** What a command gives a new supervisor. */
+export interface Orders {
+  spec: ServiceSpec;
+  binary: string;
+  /** Whether it takes over from one with another spec. */
+  replaces: boolean;
+}
+
 export interface Ports {
   grpc: number;
   ui: number;

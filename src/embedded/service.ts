@@ -9,7 +9,7 @@ import { endMarked, endProcess } from '../processes/end.js';
 import { basicEnvironment } from '../processes/environment.js';
 import { readTail } from '../processes/log.js';
 import { serviceMark } from '../processes/marks.js';
-import { identify, isAlive } from '../processes/table.js';
+import { identify, isAlive, isRunning } from '../processes/table.js';
 import { RunFolder } from '../runs/run-folder.js';
 import { readUserSettings } from '../settings/user.js';
 import { makeFolder } from '../storage/files.js';
@@ -18,12 +18,14 @@ import { findTemporal } from './binary.js';
 import {
   addressOf,
   ServiceFiles,
+  type Orders,
   type Ports,
   type ServiceSpec,
   type ServiceState,
 } from './service-state.js';
 
 const START_TIMEOUT_MS = 90_000;
+const POLL_MS = 15;
 const MAX_SPAWNS = 3;
 
 export interface Endpoint {
@@ -50,7 +52,9 @@ export class Service {
     if (running && !isDeepStrictEqual(running.spec, spec)) {
       if (running.spec.build !== spec.build)
         this.notify(`Replacing the service of kept ${running.spec.build} with ${spec.build}.`);
-      await endProcess(running.supervisor);
+      const successor = await this.spawnSupervisor(spec, true);
+      while (isRunning(successor) && this.files.live()?.supervisor.pid !== successor.pid)
+        await sleep(POLL_MS);
     }
     return this.untilReady(spec);
   }
@@ -105,16 +109,20 @@ export class Service {
   private async untilReady(spec: ServiceSpec, needsUi = false): Promise<Endpoint> {
     let supervisor: ChildProcess | undefined;
     let spawns = 0;
-    for (let deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline; await sleep(15)) {
+    for (
+      let deadline = Date.now() + START_TIMEOUT_MS;
+      Date.now() < deadline;
+      await sleep(POLL_MS)
+    ) {
       const state = this.files.live();
       if (state && isServing(state) && (state.servesUi || !needsUi))
         return endpointOf(state, state.ports);
-      if (state || (supervisor?.exitCode === null && supervisor.signalCode === null)) continue;
+      if (state || (supervisor && isRunning(supervisor))) continue;
 
       const failure = supervisor && this.files.state.read()?.failure;
       if (failure) throw new Error(`The service could not start. ${failure}`);
       if (++spawns > MAX_SPAWNS) break;
-      supervisor = this.spawnSupervisor(spec, await findTemporal(this.notify));
+      supervisor = await this.spawnSupervisor(spec, false);
       deadline = Date.now() + START_TIMEOUT_MS;
     }
     const lastWords = readTail(this.files.path('supervisor.log'), 800).trim();
@@ -123,11 +131,12 @@ export class Service {
     );
   }
 
-  private spawnSupervisor(spec: ServiceSpec, binary: string): ChildProcess {
+  private async spawnSupervisor(spec: ServiceSpec, replaces: boolean): Promise<ChildProcess> {
+    const orders: Orders = { spec, replaces, binary: await findTemporal(this.notify) };
     makeFolder(this.files.path());
     const log = fs.openSync(this.files.path('supervisor.log'), 'w', 0o600);
     const script = fileURLToPath(new URL('supervisor.js', import.meta.url));
-    const child = spawn(process.execPath, [script, JSON.stringify({ spec, binary })], {
+    const child = spawn(process.execPath, [script, JSON.stringify(orders)], {
       cwd: '/',
       // It serves every project, so it gets the secrets of none.
       env: { ...basicEnvironment(process.env), KEPT_HOME: this.home.root },

@@ -3,12 +3,13 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
 import lockfile from 'proper-lockfile';
 import { messageOf, present } from '../errors.js';
 import { endMarked, endProcess } from '../processes/end.js';
 import { readTail, sizeOf } from '../processes/log.js';
 import { SERVICE_MARK, serviceMark } from '../processes/marks.js';
-import { identify } from '../processes/table.js';
+import { identify, isRunning } from '../processes/table.js';
 import { makeFolder } from '../storage/files.js';
 import { Home } from '../storage/home.js';
 import { restartDelay, STEADY_MS } from './restarts.js';
@@ -17,7 +18,7 @@ import {
   addressOf,
   ServiceFiles,
   type Ports,
-  type ServiceSpec,
+  type Orders,
   type ServiceState,
 } from './service-state.js';
 
@@ -26,10 +27,7 @@ const MAX_LOG_BYTES = 20 * 2 ** 20;
 
 type Part = 'server' | 'worker';
 
-const { spec, binary } = JSON.parse(present(process.argv[2], 'the arguments')) as {
-  spec: ServiceSpec;
-  binary: string;
-};
+const { spec, binary, replaces } = JSON.parse(present(process.argv[2], 'the arguments')) as Orders;
 const home = new Home();
 const files = new ServiceFiles(home);
 const state: ServiceState = {
@@ -66,10 +64,13 @@ process.exit(0);
 async function claim(): Promise<boolean> {
   const release = await lockfile.lock(makeFolder(files.path()), {
     stale: 2000,
-    retries: { retries: 200, factor: 1, minTimeout: 25 },
+    retries: { retries: 1000, factor: 1, minTimeout: 25 },
   });
   try {
-    if (files.live()) return false;
+    const incumbent = files.live();
+    if (incumbent && (!replaces || isDeepStrictEqual(incumbent.spec, spec))) return false;
+    // Under the lock, so that no command of the old build can bring that one back in between.
+    await endProcess(incumbent?.supervisor);
     files.state.write(state);
     files.down.remove();
     return true;
@@ -149,15 +150,13 @@ function startServer(ports: Ports, env: NodeJS.ProcessEnv, output: number): Chil
     env,
     stdio: ['ignore', output, output],
   });
-  const isRunning = (): boolean =>
-    child.pid !== undefined && child.exitCode === null && child.signalCode === null;
 
   void (async (): Promise<void> => {
-    while (isRunning() && !(await isListening(state.servesUi ? ports.ui : ports.grpc)))
+    while (isRunning(child) && !(await isListening(state.servesUi ? ports.ui : ports.grpc)))
       await sleep(20);
-    if (isRunning()) markReady('server');
+    if (isRunning(child)) markReady('server');
     // The Web UI is part of the server, so switching it takes a restart. Runs ride that out.
-    while (isRunning() && isUiWanted() === state.servesUi) await sleep(TICK_MS);
+    while (isRunning(child) && isUiWanted() === state.servesUi) await sleep(TICK_MS);
     child.kill('SIGKILL');
   })();
   return child;

@@ -1,5 +1,5 @@
 // The machine's processes: from /proc on Linux, from ps on macOS.
-import { spawnSync } from 'node:child_process';
+import { spawnSync, type ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
 
 /** An id is reused, so it names a process only together with its start time. */
@@ -41,6 +41,10 @@ export function isStillAlive(id: ProcessId): boolean {
   } catch {
     return false;
   }
+}
+
+export function isRunning(child: ChildProcess): boolean {
+  return child.pid !== undefined && child.exitCode === null && child.signalCode === null;
 }
 
 let bootId: string | undefined;

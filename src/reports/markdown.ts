@@ -1,7 +1,7 @@
 // Putting other people's text into Markdown so that it stays text.
 
 export function escapeMarkdown(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|&~$]/g, '\\$&');
+  return text.replace(/\s+/g, ' ').replace(/[\\`*[\]<>|~$]|&(?=#?\w+;)|\b_|_\b/g, '\\$&');
 }
 
 function backticksAround(text: string, atLeast: number): string {

@@ -54,15 +54,23 @@ export function describeRungs(climbed: Climbed = {}): string {
     .join(', ');
 }
 
+function utcClock(time: number): string {
+  return `${new Date(time).toISOString().slice(11, 19)} UTC`;
+}
+
 /** `part` is the command that is running, where the caller can know it. */
-export function describeDoing(doing: Doing, part?: { kind: string; command: string }): string {
+export function describeDoing(
+  doing: Doing,
+  part?: { kind: string; command: string },
+  clock = utcClock,
+): string {
   switch (doing.kind) {
     case 'needs-slot':
       return 'waiting for an agent slot';
     case 'queued':
       return 'in the landing queue';
     case 'waiting':
-      return `waiting to retry at ${new Date(doing.until).toISOString().slice(11, 19)} UTC`;
+      return `waiting to retry at ${clock(doing.until)}`;
     case 'agent':
       return part?.kind === 'set-up' ? `set-up: ${part.command}` : `agent (${doing.role})`;
     case 'gates':

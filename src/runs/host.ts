@@ -18,6 +18,7 @@ import { openRecord } from './open.js';
 import { planPathIn } from './plan-folder.js';
 import { RunFolder, type Ended } from './run-folder.js';
 import { takeSnapshot } from './snapshot.js';
+import { takeOver } from './take-over.js';
 import { trustedEnvironment } from './trust.js';
 
 export class AlreadyOpen extends Error {
@@ -75,8 +76,12 @@ export class RunHost {
   }
 
   /** Picks up the runs that an earlier worker knew. */
-  resume(): void {
-    for (const folder of this.unsettled()) this.watch(folder);
+  async resume(): Promise<void> {
+    const folders = this.unsettled();
+    await Promise.allSettled(
+      folders.map((folder) => takeOver(this.client, folder.owner.read()?.workflowId ?? '')),
+    );
+    for (const folder of folders) this.watch(folder);
   }
 
   async sweep(): Promise<void> {

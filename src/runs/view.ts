@@ -105,7 +105,7 @@ export class RunViewer {
       commit: record.commit ?? null,
       step:
         doing && !(position === FINAL && doing.kind === 'queued')
-          ? oneLine(describeDoing(doing, part))
+          ? oneLine(describeDoing(doing, part, localClock))
           : null,
       log: part?.log ?? null,
       startedAt: instant(record.startedAt),
@@ -127,6 +127,10 @@ export class RunViewer {
 
 function isStuck(record: TaskRecord | undefined): boolean {
   return record?.state === 'quarantined' || record?.state === 'skipped';
+}
+
+function localClock(time: number): string {
+  return new Date(time).toTimeString().slice(0, 8);
 }
 
 function instant(time: number | undefined): string | null {

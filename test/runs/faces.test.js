@@ -67,7 +67,7 @@ describe("from Temporal's CLI", () => {
     expect((await project.start()).id).toBe('nightly');
 
     const details = await machine.temporal('workflow', 'metadata', '--workflow-id', 'nightly');
-    expect(details).toMatch(/Task 1: Step 1 \| running \| agent \(implement\)/);
+    expect(details).toMatch(/Task 1: Step 1\. \*\*running\*\*: agent \(implement\)/);
     project.mark('go');
     await project.json(['watch', 'nightly']);
     expect(project.turns()).toEqual(['1.implement']);

@@ -200,3 +200,25 @@ describe('the baseline and the final check', () => {
     expect(project.filesOn()).toEqual(['.gitignore', '1.txt', 'config']);
   });
 });
+
+test('a gate that is killed starts again on the committed files, not on its own edits', async () => {
+  const project = new Project(machine, [{}], { settings: { retry: { fixes: 0 } } });
+  project.when(
+    'gate',
+    forTask(
+      1,
+      'grep -q tidy 1.txt && exit; [ -e "$SCENE/killed" ] && exit 1; echo tidy > 1.txt; mark killed; kill -9 0',
+    ),
+  );
+  expect(statesOf(await project.run(1))).toEqual(['gate-red-code']);
+});
+
+test('a project that gets its lock file from a task is set up from then on', async () => {
+  const project = new Project(machine, [{}], { files: { '.gitignore': 'installed\n' } })
+    .when(
+      '1.implement',
+      `echo '{"scripts": {"postinstall": "touch installed"}}' > package.json; echo '{"lockfileVersion": 3, "packages": {}}' > package-lock.json`,
+    )
+    .when('gate', '[ ! -e package.json ] || [ -e installed ] || exit 1');
+  expect((await project.run()).finalCheck.rungs).toEqual({});
+});

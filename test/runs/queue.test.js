@@ -1,4 +1,5 @@
 import { sharedMachine } from '../support/machine.js';
+import { chainOf } from '../support/plans.js';
 import { BUG, Project, statesOf } from '../support/project.js';
 
 const machine = sharedMachine();
@@ -88,4 +89,29 @@ describe('a conflict', () => {
     const project = clash("printf 'a\\0' > bed", "printf 'b\\0' > bed");
     expect(statesOf(await project.run(1))).toEqual(['landed', 'merge-conflict']);
   });
+});
+
+test('a candidate whose gates stopped at one that is excused later still runs its Acceptance', async () => {
+  const project = racing([{}, { acceptance: 'test ! -e 2.txt' }], {
+    files: { bug: '' },
+    settings: { retry: { fixes: 0 } },
+  }).when(
+    'gate',
+    `case "$KEPT_TASK_ID" in
+       '') await second-stopped ;;
+       1) mark first-gating ;;
+       2) [ -e "$SCENE/second-stopped" ] || { mark second-stopped; echo FAILCLASS=infra; exit 1; } ;;
+     esac`,
+  );
+  expect(statesOf(await project.run(1))).toEqual(['landed', 'gate-red-code']);
+});
+
+test('a long plan goes on across a new history', async () => {
+  const project = new Project(machine, chainOf(110), { settings: { gates: ['true'] } });
+  const { id } = await project.run();
+  expect(new Set(project.landedIds()).size).toBe(110);
+  expect(project.turns()).toHaveLength(110);
+  expect(
+    await machine.temporal('workflow', 'show', '--workflow-id', id, '--output', 'json'),
+  ).toContain('continuedExecutionRunId');
 });

@@ -195,3 +195,20 @@ test('a merge of the branch that was reverted, or a revert that names nothing, h
   expect(project.turns().slice(4)).toEqual(['2.implement']);
   expect(project.filesOn()).toEqual(['1.txt', '2.txt']);
 });
+
+test("the final check's fixer carries on from an earlier run's", async () => {
+  const project = new Project(machine, [{}], { files: { bug: '' } }).when(
+    'final.fix',
+    'touch half.txt',
+  );
+  await project.run(1);
+  project.when('final.fix', 'rm bug');
+  await project.run();
+  expect(project.filesOn()).toEqual(['1.txt', 'half.txt']);
+});
+
+test('refs that cannot be tidied are a warning, not a failure', async () => {
+  const project = new Project(machine, [{}]);
+  project.write({ '.git/packed-refs.lock': '' });
+  expect((await project.run()).warnings).toEqual([expect.stringContaining('packed-refs.lock')]);
+});

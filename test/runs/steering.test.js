@@ -116,7 +116,7 @@ test('retry in an open run brings back a quarantined task and those skipped for 
     ['3', 'is running'],
     ['8', 'no task 8'],
   ]) {
-    expect(await project.kept('retry', 'plan.md', task)).toMatchObject({
+    expect(await project.kept('retry', 'plan.md', task, '--note', 'Refused.')).toMatchObject({
       code: 2,
       stderr: expect.stringContaining(words),
     });
@@ -129,4 +129,5 @@ test('retry in an open run brings back a quarantined task and those skipped for 
     'landed',
     'landed',
   ]);
+  expect(project.prompt('2.implement')).not.toContain('Refused.');
 });

@@ -186,3 +186,25 @@ test('the launcher says so if its bundle is missing', async () => {
     stderr: expect.stringMatching(/not built.*workflow-bundle/),
   });
 });
+
+test('a new host name waits for open runs, which keep the machine awake', async () => {
+  const machine = newMachine();
+  const project = new Project(machine, [{}]).when('1.implement', 'mark begun; await go');
+  for (const inhibitor of ['systemd-inhibit', 'caffeinate']) {
+    const script = `#!/bin/sh\necho x >> '${project.scene}/awake'; cat; echo x >> '${project.scene}/asleep'\n`;
+    fs.writeFileSync(path.join(project.scene, inhibitor), script, { mode: 0o755 });
+  }
+  machine.env.PATH = `${project.scene}${path.delimiter}${machine.env.PATH}`;
+  await project.start();
+  await project.marked('awake');
+
+  fs.writeFileSync(path.join(machine.home, 'config.yaml'), 'host: shed\n');
+  await project.show();
+  expect(project.marks('asleep')).toEqual([]);
+  project.mark('go');
+  await project.json(['watch', 'plan.md']);
+  await project.marked('asleep');
+
+  await project.run();
+  await eventually(async () => (await machine.json(['runs'])).some((run) => run.host === 'shed'));
+});

@@ -11,7 +11,7 @@ import {
   type TaskStatus,
 } from '../../protocol/run-state.js';
 import type { Opening } from '../../protocol/steps.js';
-import { codeSpan, escapeMarkdown, table } from '../../reports/markdown.js';
+import { codeSpan, escapeMarkdown } from '../../reports/markdown.js';
 import { describeCounts, describeDoing, describeRungs } from '../../reports/wording.js';
 
 const STAGES: Record<TaskStatus, Stage> = {
@@ -137,19 +137,16 @@ export class Board {
     this.counts = describeCounts(this.state.tasks);
   }
 
+  /** A list, since the Web UI's pane is too narrow for a table. */
   private publish(): void {
-    const rows = this.shown.map((task) => {
+    const items = this.shown.map((task) => {
       const { state, doing, reason, rungs } = this.record(task);
       const why = doing ? describeDoing(doing) : (reason ?? this.waitOf(task));
-      return [
-        this.headingOf(task),
-        task === FINAL && state === 'landed' ? 'passed' : state,
-        why,
-        describeRungs(rungs),
-      ];
+      const word = task === FINAL && state === 'landed' ? 'passed' : state;
+      return `- ${this.headingOf(task)}. **${word}**${why && `: ${why}`}${rungs && describeRungs(rungs) ? ` (${describeRungs(rungs)})` : ''}`;
     });
     const headline = `**${this.state.status}**: ${this.counts}, on ${codeSpan(this.opening.about.branch)}`;
-    setCurrentDetails(`${headline}\n\n${table(['Task', 'State', 'Where and why', 'Rungs'], rows)}`);
+    setCurrentDetails([headline, '', ...items].join('\n'));
   }
 
   private waitOf(task: number): string {

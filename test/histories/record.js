@@ -1,0 +1,145 @@
+// Records the histories that replay.test.js replays: node test/histories/record.js <set>
+// A set that a release has shipped with is never recorded again; a new one goes beside it.
+import fs from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { findTemporal } from '../../dist/embedded/binary.js';
+import { Machine } from '../support/machine.js';
+import { chainOf } from '../support/plans.js';
+import { Project } from '../support/project.js';
+import { eventually } from '../support/wait.js';
+
+const set = process.argv[2];
+if (!set) throw new Error('Name the set, such as 0.2.');
+const folder = new URL(`${set}/`, import.meta.url);
+fs.mkdirSync(folder, { recursive: true });
+
+process.env.KEPT_TEMPORAL_CLI = await findTemporal(console.error);
+const machine = new Machine();
+fs.mkdirSync(machine.home);
+fs.writeFileSync(`${machine.home}/config.yaml`, 'host: recorder\n');
+
+async function record(name, workflowId, ...flags) {
+  const json = await machine.temporal(
+    'workflow',
+    'show',
+    '--workflow-id',
+    workflowId,
+    '--output',
+    'json',
+    ...flags,
+  );
+  const history = JSON.parse(json, (key, value) =>
+    key === 'stackTrace' || key === 'identity' ? undefined : value,
+  );
+  fs.writeFileSync(
+    new URL(`${name}.json.gz`, folder),
+    gzipSync(JSON.stringify({ workflowId, history })),
+  );
+  return history;
+}
+
+async function recordWithTasks(name, id, tasks) {
+  await record(`run-${name}`, id);
+  for (const task of tasks) await record(`${task}-${name}`, `${id}/${task}`);
+}
+
+async function everyRung() {
+  const project = new Project(machine, [{}, {}, {}, {}, {}], { files: { '.gitignore': 'cache\n' } })
+    .when('1.implement', 'await second; echo 1 > bed')
+    .when('2.implement', 'mark second; echo 2 > bed')
+    .when('1.resolve', 'echo both > bed')
+    .when('2.resolve', 'echo both > bed')
+    .when('3.implement', 'touch bug')
+    .when('3.fix', 'rm bug')
+    .when(
+      '4.implement',
+      'mark tries; case $(count tries | tr -d " ") in 1) exit 1 ;; 2) exit 0 ;; esac',
+    )
+    .when('final.fix', 'touch mended')
+    .when(
+      'gate',
+      `case "$KEPT_TASK_ID" in
+         5) [ -e "$SCENE/outage" ] || { mark outage; echo FAILCLASS=infra; exit 1; } ;;
+         final) [ -e mended ] || exit 1 ;;
+       esac`,
+    );
+  const { id } = await project.run();
+  await recordWithTasks('succeeded', id, ['task-2', 'task-3', 'task-4', 'task-5', 'final']);
+}
+
+async function steered() {
+  const project = new Project(machine, [{}, {}, {}, { after: [3] }], {
+    settings: { retry: { infra: ['1h'], fixes: 0 } },
+  })
+    .when('1.implement', 'await never')
+    .when('3.implement', 'touch bug')
+    .when('gate', '[ "$KEPT_TASK_ID" != 2 ] || { echo FAILCLASS=infra; exit 1; }');
+  const { id } = await project.start();
+  await eventually(async () => {
+    const { tasks } = await project.show();
+    return tasks[1].step?.startsWith('waiting to retry') && tasks[2].reason;
+  });
+  await project.json(['pause', 'plan.md']);
+  await project.json(['retry', 'plan.md', '3']);
+  await recordWithTasks('open', id, ['task-1', 'task-2']);
+  await project.json(['cancel', 'plan.md']);
+  await recordWithTasks('cancelled', id, ['task-1']);
+
+  await project.start();
+  await machine.temporal('workflow', 'terminate', '--workflow-id', id);
+  await record('run-terminated', id);
+}
+
+async function failed() {
+  const project = new Project(machine, chainOf(3), { files: { bug: '' } }).when(
+    '2.implement',
+    'exit 1',
+  );
+  await recordWithTasks('failed', (await project.run(1)).id, ['task-2']);
+}
+
+async function long() {
+  const { id } = await new Project(machine, chainOf(110)).run();
+  const [started] = (await record('run-continued', id)).events;
+  await record(
+    'run-continuing',
+    id,
+    '--run-id',
+    started.workflowExecutionStartedEventAttributes.firstExecutionRunId,
+  );
+}
+
+async function swept() {
+  await machine.temporal(
+    'workflow',
+    'execute',
+    '--task-queue',
+    'kept',
+    '--type',
+    'sweep',
+    '--workflow-id',
+    'sweep',
+    '--input',
+    '{"host": "recorder"}',
+  );
+  await record('sweep-closed', 'sweep');
+  await machine.temporal(
+    'workflow',
+    'start',
+    '--task-queue',
+    'kept',
+    '--type',
+    'sweep',
+    '--workflow-id',
+    'sweep',
+    '--input',
+    '{"host": "absent"}',
+  );
+  await eventually(async () => (await record('sweep-open', 'sweep')).events.length > 4);
+}
+
+try {
+  for (const scenario of [everyRung, steered, failed, long, swept]) await scenario();
+} finally {
+  await machine.dispose();
+}
