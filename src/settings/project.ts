@@ -26,6 +26,13 @@ const command = z.preprocess(
     .min(1, 'expected a command'),
 );
 
+function count(min: number, max: number): z.ZodType<number> {
+  return z.preprocess(
+    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+    z.int().min(min).max(max),
+  );
+}
+
 function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess(
     (value) => (typeof value === 'string' ? [value] : value),
@@ -56,7 +63,7 @@ const agent = z.strictObject(
 const schema = z.strictObject({
   agent: agent.optional(),
   fallback: agent.optional(),
-  parallel: z.int().min(1).max(64).default(4),
+  parallel: count(1, 64).default(4),
   setup: z.union([z.literal(false), z.literal(''), command]).optional(),
   copy: listOf(pathInRepository).default([]),
   gates: listOf(command).optional(),
@@ -65,7 +72,7 @@ const schema = z.strictObject({
   retry: z
     .strictObject({
       infra: listOf(duration).prefault(['5s', '30s', '2m', '10m', '30m']),
-      fixes: z.int().min(0).max(20).default(2),
+      fixes: count(0, 20).default(2),
     })
     .prefault({}),
   timeouts: z

@@ -10,7 +10,8 @@ export function readSettingsFile<Schema extends z.ZodObject>(
   expand: (text: string) => string = (text) => text,
 ): z.output<Schema> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(readUserFile(file, 1) ?? '', { lineCounter, prettyErrors: false });
+  const text = (readUserFile(file, 1) ?? '').replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const refuse = (problems: [offset: number, problem: string][]): BadInput => {
     const lines = problems.map(
       ([offset, problem]) => `${file}:${lineCounter.linePos(offset).line}: ${problem}`,

@@ -99,7 +99,7 @@ async function failed() {
 }
 
 async function long() {
-  const { id } = await new Project(machine, chainOf(110)).run();
+  const { id } = await new Project(machine, chainOf(130)).run();
   const [started] = (await record('run-continued', id)).events;
   await record(
     'run-continuing',

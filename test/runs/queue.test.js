@@ -107,10 +107,10 @@ test('a candidate whose gates stopped at one that is excused later still runs it
 });
 
 test('a long plan goes on across a new history', async () => {
-  const project = new Project(machine, chainOf(110), { settings: { gates: ['true'] } });
+  const project = new Project(machine, chainOf(130), { settings: { gates: ['true'] } });
   const { id } = await project.run();
-  expect(new Set(project.landedIds()).size).toBe(110);
-  expect(project.turns()).toHaveLength(110);
+  expect(new Set(project.landedIds()).size).toBe(130);
+  expect(project.turns()).toHaveLength(130);
   expect(
     await machine.temporal('workflow', 'show', '--workflow-id', id, '--output', 'json'),
   ).toContain('continuedExecutionRunId');

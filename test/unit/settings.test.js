@@ -32,7 +32,7 @@ test('kept.yaml reads the same however it was saved', () => {
     text,
     windows,
     Buffer.from(windows, 'utf16le'),
-    'gates: échec --non\ntimeouts:\n    gate:  1.5 Minutes',
+    'gates:\u00a0échec --non\rparallel: "4"\rtimeouts:\r    gate:  1.5 Minutes',
   ]) {
     expect(read(content)).toMatchObject({ gates: ['échec --non'], timeouts: { gate: 90_000 } });
   }
