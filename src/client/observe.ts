@@ -6,7 +6,7 @@ import { SHARED_QUEUE, WORKFLOW_TASK_TIMEOUT_MS, WORKFLOWS } from '../protocol/n
 import { applyProgress, hasEnded, type RunState } from '../protocol/run-state.js';
 import type { Owner } from '../protocol/steps.js';
 import type { RunView } from '../reports/run-view.js';
-import { fateOf, handleOf, queryProgress, untilClosed } from '../runs/fate.js';
+import { fateOf, handleOf, queryProgress, resultOf, untilClosed } from '../runs/fate.js';
 import { publishReport } from '../runs/report-file.js';
 import type { RunFolder } from '../runs/run-folder.js';
 import { RunViewer } from '../runs/view.js';
@@ -130,10 +130,7 @@ export class Observer {
       await client.withDeadline(Date.now() + SHOW_TIMEOUT_MS, () => sweep.result());
     }
     if (isClosed()) return this.endedView();
-    const reason = await client.workflow
-      .getHandle(owner.workflowId, owner.runId)
-      .result()
-      .then(() => '', causeOf);
+    const reason = await resultOf(client, owner.workflowId, owner.runId).then(() => '', causeOf);
     throw new NotClosed(
       `The run ${owner.workflowId} has ended, but its report could not be written. ${reason}\n` +
         `Its work is in git and in ${this.folder.path}. Remove the cause, then run: kept show ${owner.workflowId}`,

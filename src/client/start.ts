@@ -16,7 +16,7 @@ import {
 } from '../protocol/names.js';
 import type { RunRequest } from '../protocol/steps.js';
 import { escapeMarkdown } from '../reports/markdown.js';
-import { fateOf } from '../runs/fate.js';
+import { fateOf, resultOf } from '../runs/fate.js';
 import { RunFolder } from '../runs/run-folder.js';
 import { takeSnapshot, type Snapshot } from '../runs/snapshot.js';
 import { recordTrust } from '../runs/trust.js';
@@ -115,12 +115,10 @@ async function untilOpen(
   const { id, latest } = folder.plan;
   const waiting = new AbortController();
   let end: { error?: unknown } | undefined;
-  client
-    .withAbortSignal(waiting.signal, () => client.workflow.getHandle(id, runId).result())
-    .then(
-      () => (end = {}),
-      (error: unknown) => (end = { error }),
-    );
+  resultOf(client, id, runId, waiting.signal).then(
+    () => (end = {}),
+    (error: unknown) => (end = { error }),
+  );
   const isOpen = (): boolean => latest.read()?.run === folder.key;
   try {
     while (!isOpen() && !end) await (session.service.isServing() ? sleep(10) : session.reconnect());

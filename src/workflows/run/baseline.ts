@@ -50,21 +50,27 @@ export class Baseline {
     if (this.unknown().length === 0) return;
     const worktree = this.steps.takeWorktree();
     const commit = this.state.head;
-    const redAmong = async (gates: Iterable<number>, alone: boolean): Promise<number[]> => {
-      const standings = this.state.gates.map((): Standing => 'excused');
-      const request = { task: null, worktree, commit, gates: repositoryGates(gates), standings };
+    const isRed = async (gate: number, alone: boolean): Promise<boolean> => {
+      const request = {
+        task: null,
+        worktree,
+        commit,
+        gates: repositoryGates([gate]),
+        standings: this.state.gates,
+      };
       const { green, reds } = await this.steps.gates(request, {
-        summary: 'Baseline: gates',
+        summary: `Baseline: gate ${gate + 1}`,
         alone,
       });
       this.bind(green);
-      return codeFailures(reds);
+      return codeFailures(reds).length > 0;
     };
 
     try {
-      const redOnce = await redAmong(this.state.gates.keys(), false);
-      const redTwice = redOnce.length > 0 ? await redAmong(redOnce, true) : [];
-      for (const gate of redTwice) this.decide(gate, 'excused');
+      // One step each, so that a task that fails the linter does not wait for the base's whole test suite.
+      for (const gate of this.state.gates.keys()) {
+        if ((await isRed(gate, false)) && (await isRed(gate, true))) this.decide(gate, 'excused');
+      }
       this.steps.returnWorktree(worktree);
     } catch (error) {
       // A baseline that could not run excuses nothing.
