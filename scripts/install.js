@@ -1,15 +1,18 @@
-// Installs the dependencies, unless the ones in node_modules came from this very lock file.
+// Installs a folder's dependencies, unless those in its node_modules came from this very lock file.
+// Usage: node scripts/install.js FOLDER [npm's flags]
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 
+const [folder, ...flags] = process.argv.slice(2);
+process.chdir(folder);
 const STAMP = 'node_modules/.kept-lock-hash';
 const wanted = createHash('sha256').update(fs.readFileSync('package-lock.json')).digest('hex');
 
 if (!fs.existsSync(STAMP) || fs.readFileSync(STAMP, 'utf8') !== wanted) {
   console.error('Installing dependencies…');
-  const flags = ['--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
-  const { status } = spawnSync('npm', ['ci', ...flags, '--loglevel=error'], { stdio: 'inherit' });
+  const args = ['ci', '--prefix=.', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
+  const { status } = spawnSync('npm', [...args, ...flags], { stdio: 'inherit' });
   if (status !== 0) process.exit(status ?? 1);
   fs.writeFileSync(STAMP, wanted);
 }

@@ -1,16 +1,16 @@
 import type { Run } from '../client/run.js';
 import { messageOf } from '../errors.js';
-import type { RunView } from '../reports/run-view.js';
+import { allSteps, type RunView } from '../reports/run-view.js';
 import { print, type GlobalFlags } from './output.js';
 import { ProgressDisplay } from './progress.js';
-import { outcome, rowsOf, taskTable } from './run-text.js';
+import { outcome, taskTable } from './run-text.js';
 
 export function printRun(flags: GlobalFlags, run: RunView, above: typeof outcome = () => []): void {
   const cwd = process.cwd();
   print(flags, run, (_, colors) => [
     ...above(run, colors, cwd),
     '',
-    ...taskTable(run, rowsOf(run), colors),
+    ...taskTable(run, allSteps(run), colors),
     '',
     ...outcome(run, colors, cwd),
   ]);

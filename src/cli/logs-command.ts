@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LogEntry } from '../client/logs.js';
+import { readLog, type LogEntry } from '../client/logs.js';
+import { isExtraId } from '../protocol/extras.js';
 import { sizeOf } from '../processes/log.js';
-import { oneLine, printable } from '../text.js';
+import { oneLine } from '../text.js';
 import { withKept } from './client.js';
 import { colorsFor, print, type GlobalFlags } from './output.js';
 
@@ -41,26 +41,24 @@ class LogPrinter {
   private isMidLine = false;
 
   async catchUp(entries: LogEntry[]): Promise<void> {
-    for (const { task, kind, command, log } of entries) {
-      const start = this.printed.get(log);
-      const size = sizeOf(log);
-      if (start !== undefined && size <= start) continue;
-      if (this.current !== log) {
-        const title = colorsFor(process.stdout).bold(
-          `── ${/^(?:baseline|final)$/.test(task) ? task : `task ${task}`}, ${kind}: ${oneLine(command)}`,
-        );
-        await this.write(`${this.isMidLine ? '\n' : ''}${title}\n`);
+    for (const entry of entries) {
+      const start = this.printed.get(entry.log);
+      if (start === undefined) await this.introduce(entry);
+      for await (const { text, end } of readLog(entry, start)) {
+        if (text) await this.introduce(entry);
+        await this.write(text);
+        this.printed.set(entry.log, end);
       }
-      this.current = log;
-      this.printed.set(log, size);
-      if (size === 0) continue;
-      for await (const chunk of fs.createReadStream(log, {
-        start,
-        end: size - 1,
-        encoding: 'utf8',
-      }))
-        await this.write(printable(chunk as string));
     }
+  }
+
+  private async introduce({ task, kind, command, log }: LogEntry): Promise<void> {
+    if (this.current === log) return;
+    this.current = log;
+    if (!this.printed.has(log)) this.printed.set(log, 0);
+    const whose = task === 'baseline' || isExtraId(task) ? task : `task ${task}`;
+    const title = colorsFor(process.stdout).bold(`── ${whose}, ${kind}: ${oneLine(command)}`);
+    await this.write(`${this.isMidLine ? '\n' : ''}${title}\n`);
   }
 
   private async write(text: string): Promise<void> {

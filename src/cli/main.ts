@@ -53,6 +53,9 @@ handled(
     .description('start, resume or attach to the run of a plan, and follow it')
     .argument('<file>', 'a Markdown plan')
     .option('--detach', 'return once the run has started')
+    .option('--agent <name>', 'claude, codex, gemini or opencode')
+    .option('--model <model>', "the agent's model")
+    .option('--fallback <name>', 'the agent for when that one is at its limit or gives up')
     .option('--no-gates', 'allow a run that has no gate at all; any that exist still run'),
   runs,
   'run',

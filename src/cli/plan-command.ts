@@ -39,9 +39,17 @@ function describe({ title, tasks, gates, gatesFrom, setup }: PlanView, colors: C
           : after;
       const none =
         gates.length > 0 || task.done ? colors.dim('none') : colors.yellow('none: no gate at all');
+      const agent = [task.casting?.agent?.use, task.casting?.model ?? task.casting?.agent?.model]
+        .filter(Boolean)
+        .join(' ');
       const [first = none, ...others] = task.acceptance.map(oneLine);
       return [
-        [task.id, cliTruncate(task.title, 50), starts, first],
+        [
+          task.id,
+          cliTruncate(task.title, 50) + (agent && colors.dim(` [${agent}]`)),
+          starts,
+          first,
+        ],
         ...others.map((command) => ['', '', '', command]),
       ];
     });

@@ -2,12 +2,12 @@
 import cliTruncate from 'cli-truncate';
 import { createLogUpdate } from 'log-update';
 import type { RungName } from '../failures/rungs.js';
-import { cautions, describeState, elapsed } from '../reports/outcome.js';
-import type { RunView, TaskView } from '../reports/run-view.js';
+import { cautions, describeState, elapsed, nameOf } from '../reports/outcome.js';
+import { allSteps, type RunView, type TaskView } from '../reports/run-view.js';
 import { RUNGS } from '../reports/wording.js';
 import { oneLine } from '../text.js';
 import { colorsFor, isTerminal } from './output.js';
-import { heading, rowsOf, standing, taskTable } from './run-text.js';
+import { heading, standing, taskTable } from './run-text.js';
 
 const colors = colorsFor(process.stderr);
 
@@ -27,11 +27,9 @@ export class ProgressDisplay {
     }
 
     const clock = `[${elapsed(run, Date.now()).padStart(6)}]`;
-    for (const task of rowsOf(run)) {
+    for (const task of allSteps(run)) {
       for (const news of this.newsOf(task))
-        this.say(
-          `${colors.dim(clock)} ${task === run.finalCheck ? '' : `Task ${task.id}, `}${task.title}: ${news}`,
-        );
+        this.say(`${colors.dim(clock)} ${nameOf(task)}: ${news}`);
       this.seen.set(task.id, task);
     }
     if (!this.live && !run.endedAt && run.state !== (this.state ?? 'running'))
@@ -69,7 +67,7 @@ export class ProgressDisplay {
 function frame(run: RunView): string {
   const width = process.stderr.columns || 80;
   const room = Math.max(3, (process.stderr.rows || 24) - 5);
-  const all = rowsOf(run);
+  const all = allSteps(run);
   const urgency = (task: TaskView): number =>
     ['running', 'quarantined', 'pending', 'skipped', 'landed', 'done'].indexOf(task.state);
   const chosen = new Set(

@@ -1,4 +1,5 @@
 import prettyMs from 'pretty-ms';
+import type { StartOptions } from '../client/kept.js';
 import type { RunSummary } from '../client/list.js';
 import type { Run } from '../client/run.js';
 import type { RunView } from '../reports/run-view.js';
@@ -11,10 +12,10 @@ import { heading } from './run-text.js';
 
 export function run(
   file: string,
-  flags: GlobalFlags & { detach?: boolean; gates: boolean },
+  flags: GlobalFlags & StartOptions & { detach?: boolean; gates: boolean },
 ): Promise<void> {
   return withKept(async (kept) => {
-    const start = (): Promise<Run> => kept.start(file, { noGates: !flags.gates });
+    const start = (): Promise<Run> => kept.start(file, { ...flags, noGates: !flags.gates });
     if (flags.detach) printRun(flags, await (await start()).show(), heading);
     else await startAndFollow(start, flags);
   });

@@ -1,10 +1,12 @@
 // A run in a terminal: its heading, its table of tasks and its outcome.
 import cliTruncate from 'cli-truncate';
-import { readTail } from '../processes/log.js';
 import { hasEnded } from '../protocol/run-state.js';
 import {
   cautions,
   describeFinalCheck,
+  describeReview,
+  nameOf,
+  placeOf,
   describeState,
   elapsed,
   failures,
@@ -12,7 +14,7 @@ import {
   remedyFor,
 } from '../reports/outcome.js';
 import type { RunView, TaskView } from '../reports/run-view.js';
-import { describeCounts, describeRungs } from '../reports/wording.js';
+import { describeCounts, describeRungs, describeUsage, REASONS } from '../reports/wording.js';
 import { oneLine, printable } from '../text.js';
 import { columns } from './columns.js';
 import type { Colors } from './output.js';
@@ -34,12 +36,8 @@ export function heading(run: RunView, colors: Colors): string[] {
   return [
     `${colors.bold(run.title)} → ${run.branch}`,
     colors.dim(`${run.setup ? `Set-up: ${oneLine(run.setup)}. ` : ''}Gates: ${gates}`),
+    ...run.permissions.map((line) => colors.dim(`Agent ${oneLine(line)}`)),
   ];
-}
-
-/** The tasks, with the final check if the run has one. */
-export function rowsOf(run: RunView): TaskView[] {
-  return run.gates.length > 0 ? [...run.tasks, run.finalCheck] : run.tasks;
 }
 
 export function taskTable(
@@ -52,7 +50,7 @@ export function taskTable(
   return columns(
     tasks.map((task) => {
       const [mark, color] = MARKS[task.state];
-      const aside = [describeRungs(task.rungs), task.log && latestOutput(task.log)]
+      const aside = [describeRungs(task.rungs), describeUsage(task.usage), task.output]
         .filter(Boolean)
         .join(' · ');
       const state = task.step
@@ -69,14 +67,10 @@ export function taskTable(
   );
 }
 
-function latestOutput(log: string): string {
-  return oneLine(printable(readTail(log, 2000)).trimEnd().split('\n').at(-1) ?? '').slice(0, 200);
-}
-
 export function standing(run: RunView, colors: Colors): string {
   const color =
     run.state === 'succeeded' ? colors.green : hasEnded(run.state) ? colors.red : colors.cyan;
-  return `${colors.bold(color(run.state))}: ${describeCounts(run.tasks)} (${elapsed(run, Date.now())})`;
+  return `${colors.bold(color(run.state))}: ${describeCounts(run.tasks)} (${[elapsed(run, Date.now()), describeUsage(run.usage)].filter(Boolean).join('; ')})`;
 }
 
 /** What follows the table. */
@@ -85,10 +79,15 @@ export function outcome(run: RunView, colors: Colors, cwd: string): string[] {
   const failed = failures(run);
   const hasStopped = run.state === 'cancelled' || run.state === 'terminated';
   return [
+    ...(run.review?.findings ?? []).map((finding) =>
+      colors.yellow(
+        oneLine(`Open finding (${finding.severity}): ${finding.title} ${placeOf(finding)}`),
+      ),
+    ),
     ...failed.slice(0, FAILURES_SHOWN).flatMap((task) => [...failure(task, plan, colors), '']),
     ...cautions(run).map((caution) => colors.yellow(`Note: ${oneLine(caution)}`)),
     ...(run.error ? [colors.red(oneLine(run.error))] : []),
-    `${standing(run, colors)}${hasEnded(run.state) ? `. ${describeFinalCheck(run)}` : ''}`,
+    `${standing(run, colors)}${hasEnded(run.state) ? `. ${describeFinalCheck(run)} ${describeReview(run)}`.trimEnd() : ''}`,
     ...(hasStopped ? [`All work is kept. Carry on with: kept run ${plan}`] : []),
     `Branch: ${run.branch}`,
     hasEnded(run.state) ? `Report: ${printable(run.report)}` : `Follow it with: kept watch ${plan}`,
@@ -104,7 +103,7 @@ function failure(task: TaskView, plan: string, colors: Colors): string[] {
       .slice(0, 12) ?? [];
   return [
     colors.red(
-      `${task.id === 'final' ? task.title : `Task ${task.id}`}: ${task.reason}. ${oneLine(task.evidence?.summary ?? task.detail ?? '')}`,
+      `${nameOf(task)}: ${task.reason}. ${oneLine(task.evidence?.summary ?? task.detail ?? (task.reason ? REASONS[task.reason].meaning : ''))}`,
     ),
     ...(task.evidence?.command ? [`  $ ${oneLine(task.evidence.command)}`] : []),
     ...output.map((line) => colors.dim(`  ${cliTruncate(printable(line), 160)}`)),

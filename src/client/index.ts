@@ -5,7 +5,7 @@ export { classify, type FailedCommand } from './classify.js';
 export type { Cleaned } from './clean.js';
 export { Kept, type StartOptions } from './kept.js';
 export type { RunSummary } from './list.js';
-export type { LogEntry } from './logs.js';
+export { readLog, type LogEntry } from './logs.js';
 export type { FollowOptions } from './observe.js';
 export type { KeptOptions } from './options.js';
 export { describePlan, type PlanView } from './plans.js';

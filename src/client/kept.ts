@@ -1,3 +1,4 @@
+import type { AgentFlags } from '../agents/lineup.js';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { requireRepository } from '../git/repository.js';
 import type { RunView } from '../reports/run-view.js';
@@ -12,7 +13,7 @@ import { Session } from './session.js';
 import { startRun } from './start.js';
 import { serviceStatus, type ServiceStatus } from './status.js';
 
-export interface StartOptions {
+export interface StartOptions extends AgentFlags {
   /** Lets a plan run that has no gate at all. */
   noGates?: boolean;
 }
@@ -26,11 +27,19 @@ export class Kept {
   }
 
   /** Starts, resumes or attaches to a plan's run, and returns once it is under way. */
-  async start(file: string, { noGates = false }: StartOptions = {}): Promise<Run> {
+  async start(
+    file: string,
+    { noGates = false, agent, model, fallback }: StartOptions = {},
+  ): Promise<Run> {
     const within = this.session.folderFor(file);
     return new Run(
       this.session,
-      await startRun(this.session, { file, within, allowsNoGates: noGates }),
+      await startRun(this.session, {
+        file,
+        within,
+        allowsNoGates: noGates,
+        flags: { agent, model, fallback },
+      }),
     );
   }
 

@@ -111,7 +111,7 @@ export class Observer {
         this.revision,
         QUERY_TIMEOUT_MS,
       );
-      if (progress?.run !== this.folder.key || hasEnded(progress.status)) return undefined;
+      if (progress?.run.run !== this.folder.key || hasEnded(progress.run.status)) return undefined;
       this.state = applyProgress(this.state, progress);
       this.revision = progress.revision;
       return this.viewer.view(this.state);

@@ -13,7 +13,16 @@ export interface PlanView {
   warnings: string[];
   tasks: Pick<
     PlanTask,
-    'id' | 'title' | 'line' | 'done' | 'wave' | 'dependsOn' | 'waitsFor' | 'files' | 'acceptance'
+    | 'id'
+    | 'title'
+    | 'line'
+    | 'done'
+    | 'wave'
+    | 'dependsOn'
+    | 'waitsFor'
+    | 'files'
+    | 'acceptance'
+    | 'casting'
   >[];
 }
 
@@ -37,7 +46,7 @@ export async function describePlan(file: string, options: KeptOptions = {}): Pro
     setup,
     warnings: plan.warnings,
     tasks: plan.tasks.map(
-      ({ id, title, line, done, wave, dependsOn, waitsFor, files, acceptance }) => ({
+      ({ id, title, line, done, wave, dependsOn, waitsFor, files, acceptance, casting }) => ({
         id,
         title,
         line,
@@ -47,6 +56,7 @@ export async function describePlan(file: string, options: KeptOptions = {}): Pro
         waitsFor,
         files,
         acceptance,
+        casting,
       }),
     ),
   };

@@ -6,13 +6,13 @@ import {
   WorkflowUpdateFailedError,
   type WorkflowHandle,
 } from '@temporalio/client';
+import { EXTRA_POSITIONS } from '../protocol/extras.js';
 import { BadInput } from '../errors.js';
 import { FAILURES, MESSAGES } from '../protocol/names.js';
 import { hasEnded } from '../protocol/run-state.js';
 import type { RetryRequest } from '../protocol/steps.js';
 import { planArgument } from '../reports/outcome.js';
-import type { RunView } from '../reports/run-view.js';
-import { FINAL_CHECK } from '../runs/final-check.js';
+import { allSteps, type RunView } from '../reports/run-view.js';
 import { handleOf } from '../runs/fate.js';
 import type { RunFolder } from '../runs/run-folder.js';
 import { listLogs, type LogEntry } from './logs.js';
@@ -78,8 +78,8 @@ export class Run {
   async retry(task: string, note?: string): Promise<Run> {
     const { id, title } = this.taskNamed(task);
     const before = await this.show();
-    const { state } =
-      [...before.tasks, before.finalCheck].find((view) => view.id === id) ?? before.finalCheck;
+    const { state, reason, detail } =
+      allSteps(before).find((view) => view.id === id) ?? before.finalCheck;
     if (state === 'landed' || state === 'done')
       throw new BadInput(`Task ${id} is ${state}, so there is nothing to retry.`);
 
@@ -87,7 +87,11 @@ export class Run {
     const { notes } = this.folder.plan;
     const earlier = notes.read() ?? [];
     const all = new Map(earlier);
-    if (note) notes.write([...all.set(title, [all.get(title), note].filter(Boolean).join('\n\n'))]);
+    const question = reason === 'needs-answer' && `You asked: ${detail}`;
+    if (note)
+      notes.write([
+        ...all.set(title, [all.get(title), question, note].filter(Boolean).join('\n\n')),
+      ]);
     try {
       return (await this.retryIfOpen({ task: id, hasNote: Boolean(note) }))
         ? this
@@ -115,18 +119,21 @@ export class Run {
 
   private async startNext(): Promise<Run> {
     await this.follow();
-    const { repository, planPath, gates, tasks } = this.folder.snapshot;
+    const { repository, planPath, gates, tasks, flags } = this.folder.snapshot;
     const allowsNoGates =
       gates.length === 0 && tasks.every(({ acceptance }) => acceptance.length === 0);
     const file = path.resolve(repository.root, planPath);
     return new Run(
       this.session,
-      await startRun(this.session, { file, within: repository.root, allowsNoGates }),
+      await startRun(this.session, { file, within: repository.root, allowsNoGates, flags }),
     );
   }
 
   private taskNamed(name: string): { id: string; title: string } {
-    const tasks = [...this.folder.snapshot.tasks, FINAL_CHECK];
+    const tasks = [
+      ...this.folder.snapshot.tasks,
+      ...EXTRA_POSITIONS.map((position) => this.folder.labelOf(position)),
+    ];
     const task = tasks.find(({ id }) => id.toLowerCase() === name.toLowerCase());
     if (!task)
       throw new BadInput(`The run has no task ${name}.\nList its tasks with: kept show ${this.id}`);

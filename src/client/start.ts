@@ -5,6 +5,7 @@ import {
   WorkflowFailedError,
   type Client,
 } from '@temporalio/client';
+import type { AgentFlags } from '../agents/lineup.js';
 import { BadInput } from '../errors.js';
 import { requireRepository } from '../git/repository.js';
 import {
@@ -32,12 +33,13 @@ export interface StartRequest {
   /** A folder of the repository. */
   within: string;
   allowsNoGates: boolean;
+  flags: AgentFlags;
 }
 
 /** Gives the plan's open run, starting one if it has none. */
 export async function startRun(
   session: Session,
-  { file: shownAs, within, allowsNoGates }: StartRequest,
+  { file: shownAs, within, ...options }: StartRequest,
 ): Promise<RunFolder> {
   const { env } = session;
   const file = session.resolve(shownAs);
@@ -52,7 +54,7 @@ export async function startRun(
       if (fate.kind === 'open' && !latest.stopped.read()) return latest;
     }
 
-    snapshot ??= await takeSnapshot({ file, shownAs, repository, env, allowsNoGates });
+    snapshot ??= await takeSnapshot({ file, shownAs, repository, env, ...options });
     const folder = RunFolder.fresh(session.home);
     if (await launch(session, folder, snapshot, file)) return folder;
     await removeFolder(folder.path);

@@ -1,3 +1,4 @@
+import type { Trouble } from '../agents/adapter.js';
 import type { FailClass } from './diagnosis.js';
 
 /** An agent's last words say why it stopped. Earlier ones are its work, and may mention anything. */
@@ -30,6 +31,22 @@ export function classifyAgentFailure(output: string): FailClass {
   // Terminals wrap long messages, so they are also read as one line.
   const readings = [...lines, lines.join(' ')];
   return SIGNS.find(([, sign]) => readings.some((text) => sign.test(text)))?.[0] ?? 'code';
+}
+
+const CONTEXT_OVERFLOW =
+  /prompt is too long|ran out of room in the model's context|context[ _]length[ _]exceeded|exceeds the (?:model's )?(?:context window|maximum number of tokens)|maximum context length/i;
+
+/** The same from a CLI's own account, in which the structured fields come first. */
+export function classifyTrouble({ kind, status = 0, message }: Trouble): FailClass | 'context' {
+  if (kind) return kind;
+  if (status === 401 || status === 402) return 'auth';
+  const fromWords = classifyAgentFailure(message);
+  // Some services answer 429 when the credit has run out.
+  if (status === 429) return fromWords === 'auth' ? 'auth' : 'quota';
+  if (fromWords !== 'code') return fromWords;
+  if (CONTEXT_OVERFLOW.test(lastLines(message, LAST_LINES).join(' '))) return 'context';
+  if (status === 403) return 'auth';
+  return status >= 500 || status === 408 ? 'infra' : 'code';
 }
 
 export interface SignOff {

@@ -10,8 +10,13 @@ export type Setback =
   | { kind: 'question' }
   | { kind: 'agent-crashed' }
   | { kind: 'agent-offline' }
-  | { kind: 'agent-quota' }
-  | { kind: 'agent-auth' };
+  | { kind: 'agent-quota'; resetsAt?: number }
+  | { kind: 'agent-auth' }
+  /** Its context has overflowed, or it cannot be resumed. */
+  | { kind: 'session-unusable' }
+  | { kind: 'no-verdict' }
+  /** The run lets no agent start on the task. */
+  | { kind: 'refused'; reason: Reason };
 
 export type RungName =
   | 'infra-retry'
@@ -22,7 +27,9 @@ export type RungName =
   | 'resolve-again'
   | 'nudge'
   | 'restart'
-  | 'reconnect';
+  | 'reconnect'
+  | 'usage-limit'
+  | 'new-session';
 
 /** How often a task has taken each rung. */
 export type Climbed = Partial<Record<RungName, number>>;
@@ -36,6 +43,8 @@ export type Reason =
   | 'agent-failed'
   | 'agent-quota'
   | 'agent-auth'
+  | 'budget'
+  | 'no-verdict'
   /** kept could not carry out a step: a full disk, say, or a task workflow ended by hand. */
   | 'step-failed';
 
@@ -51,6 +60,9 @@ export interface RungPolicy {
 
 const NUDGES = 2;
 const AGENT_TRIES = 3;
+const NEW_SESSIONS = 3;
+/** The run bounds the time that limits take. This bounds those that lift at once. */
+const USAGE_LIMITS = 100;
 
 /** What to do about a setback. Every rung is bounded, so every task ends. */
 export function nextRung(setback: Setback, climbed: Climbed, policy: RungPolicy): Next {
@@ -89,7 +101,13 @@ export function nextRung(setback: Setback, climbed: Climbed, policy: RungPolicy)
     case 'agent-offline':
       return afterDelay('reconnect') ?? { quarantine: 'agent-failed' };
     case 'agent-quota':
-      return afterDelay('reconnect') ?? { quarantine: 'agent-quota' };
+      return upTo(USAGE_LIMITS, 'usage-limit') ?? { quarantine: 'agent-quota' };
+    case 'session-unusable':
+      return upTo(NEW_SESSIONS, 'new-session') ?? { quarantine: 'agent-failed' };
+    case 'no-verdict':
+      return upTo(1, 'nudge') ?? { quarantine: 'no-verdict' };
+    case 'refused':
+      return { quarantine: setback.reason };
     case 'agent-auth':
       return { quarantine: 'agent-auth' };
   }

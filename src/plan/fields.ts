@@ -6,6 +6,9 @@ const LABELS = {
   blockedBy: 'blocked[ -]{0,3}by|blockers?|depends(?:[ -]{1,3}on)?',
   // These list packages and tools as often as tasks.
   needs: 'dependenc(?:y|ies)|prerequisites?|requires|after',
+  agent: 'agent',
+  model: 'model',
+  fallback: 'fallback(?: agent)?',
   files: 'files?(?: (?:touched|changed|modified|created|affected|to [a-z/ ]{3,24}))?',
   acceptance: 'acceptance(?: (?:criteria|checks?|tests?|commands?|gates?))?',
 };

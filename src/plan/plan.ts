@@ -1,3 +1,4 @@
+import type { TaskCasting } from './casting.js';
 import { BadInput } from '../errors.js';
 
 export const PLAN_LIMITS = { megabytes: 5, tasks: 2000, dependencies: 200_000 };
@@ -24,6 +25,7 @@ export interface PlanTask {
   /** Whether the task lists a file to create, modify or delete. */
   mustChange: boolean;
   acceptance: string[];
+  casting: TaskCasting | null;
 }
 
 export interface Plan {

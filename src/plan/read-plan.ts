@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { readCasting } from './casting.js';
 import { readCommands } from './commands.js';
 import { readFields, type Field, type FieldName } from './fields.js';
 import { readFileList } from './file-list.js';
@@ -125,6 +126,7 @@ function readTask(
       .replace(/\s+/g, ' ')
       .trim(),
     done: isTicked(section),
+    casting: readCasting(section.fields('agent', 'model', 'fallback'), problems),
     ...readFileList(section.fields('files')),
     acceptance: [
       ...new Set(section.fields('acceptance').flatMap((field) => readAcceptance(field, problems))),

@@ -14,7 +14,8 @@ import { identify, isAlive, isStillAlive, type ProcessId } from './table.js';
 export interface Command {
   /** Holds the output and the exit status, and so is the command's identity. */
   folder: string;
-  script: string;
+  /** Asked for at each start. */
+  script: () => string | Promise<string>;
   cwd: string;
   env: NodeJS.ProcessEnv;
   /** An environment entry that no other command has. */
@@ -22,12 +23,15 @@ export interface Command {
   stdinFile?: string;
   timeoutMs: number;
   idleMs?: number;
+  /** Whether its output says that it is done. It is ended if it then stays alive. */
+  isOver?: () => boolean;
   /** Called before the command starts again after it has vanished. */
   beforeRestart?: () => Promise<void>;
 }
 
 export type Ending =
-  { kind: 'exited'; code: number } | { kind: 'timeout' | 'idle' | 'flooded' | 'vanished' };
+  | { kind: 'exited'; code: number }
+  | { kind: 'timeout' | 'idle' | 'flooded' | 'vanished' | 'lingered' };
 
 interface Progress {
   leader: ProcessId;
@@ -37,6 +41,7 @@ interface Progress {
 
 export const MAX_OUTPUT_GB = 4;
 export const MAX_STARTS = 10;
+const LINGER_MS = 5000;
 const TICK_MS = 100;
 const SAVE_EVERY_MS = 2000;
 /** A tick that takes longer than this spanned a sleep or a freeze, which no deadline counts. */
@@ -114,7 +119,7 @@ async function start(
   const args = [
     makeFolder(command.folder),
     shell,
-    command.script,
+    await command.script(),
     command.stdinFile ?? '/dev/null',
   ];
   const child = spawn('/bin/sh', ['-c', WRAPPER, 'kept-step', ...args], {
@@ -149,6 +154,7 @@ async function watch(
   void exited?.then(() => wake());
   let output = { size: 0, at: progress.awakeMs };
   let savedAt = progress.awakeMs;
+  let overSince: number | undefined;
 
   for (let alive = isAlive(progress.leader); alive; alive = isStillAlive(progress.leader)) {
     abort.throwIfAborted();
@@ -164,6 +170,8 @@ async function watch(
     if (progress.awakeMs - savedAt > SAVE_EVERY_MS) {
       savedAt = progress.awakeMs;
       saveIfPossible(progressFile, progress);
+      overSince = command.isOver?.() ? (overSince ?? savedAt) : undefined;
+      if (savedAt - (overSince ?? savedAt) > LINGER_MS) return { kind: 'lingered' };
     }
   }
   abort.throwIfAborted();

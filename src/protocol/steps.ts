@@ -1,8 +1,10 @@
 // What a run asks of the machine that has its repository, and what it gets back.
+import type { Lineup } from '../agents/lineup.js';
 import type { GateDiagnosis } from '../failures/diagnosis.js';
 import type { RungPolicy, Setback } from '../failures/rungs.js';
 import type { Graph } from '../plan/schedule.js';
-import type { EvidenceRef, Role, RunState, Standing, Work } from './run-state.js';
+import type { EvidenceRef, FindingCounts, Role, RunState, Standing, Work } from './run-state.js';
+import type { Usage } from './usage.js';
 
 export interface RunRequest {
   /** The plan file's absolute path. */
@@ -28,7 +30,9 @@ export interface Opening {
   graph: Graph;
   labels: { id: string; title: string }[];
   parallel: number;
-  policy: RungPolicy;
+  policy: Omit<RungPolicy, 'hasFallback'>;
+  casting: Omit<Lineup, 'agents'>;
+  budgetUsd?: number;
   about: { plan: string; repository: string; branch: string };
 }
 
@@ -41,7 +45,10 @@ export interface TurnRequest extends StepRef {
   task: number;
   worktree: number;
   role: Role;
-  agent: 'primary' | 'fallback';
+  /** Its position in the run's lineup. */
+  agent: number;
+  /** The agent starts over: in a new session, and from no earlier work. */
+  isFresh?: boolean;
   /** The landed commit to work on. */
   onto: string;
   /** Earlier work to carry on from. */
@@ -56,6 +63,8 @@ export interface TurnResult {
   work?: Work;
   /** The agent says that the task needs no change, which its gates have yet to confirm. */
   isEmpty?: boolean;
+  usage?: Usage;
+  findings?: FindingCounts;
   setback?: Setback;
   evidence?: EvidenceRef;
 }

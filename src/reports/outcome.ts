@@ -1,9 +1,11 @@
 // What a person needs to be told about a run, whatever shows it.
 import path from 'node:path';
 import prettyMs from 'pretty-ms';
+import type { Finding } from '../agents/verdict.js';
+import { isExtraId } from '../protocol/extras.js';
 import { shellWord } from '../text.js';
-import type { RunView, TaskView } from './run-view.js';
-import { REASONS } from './wording.js';
+import { allSteps, type RunView, type TaskView } from './run-view.js';
+import { describeSuccess, REASONS } from './wording.js';
 
 export function elapsed(
   { startedAt, endedAt }: { startedAt: string | null; endedAt: string | null },
@@ -17,7 +19,7 @@ export function elapsed(
 
 /** A task's state, with what its bare name leaves out. */
 export function describeState(task: TaskView): string {
-  if (task.id === 'final' && task.state === 'landed') return 'passed';
+  if (isExtraId(task.id) && task.state === 'landed') return describeSuccess(task.id);
   if (task.state === 'quarantined') return `quarantined (${task.reason})`;
   if (task.state === 'skipped') return `skipped (${task.detail})`;
   if (task.state === 'done') return 'done (ticked in the plan)';
@@ -54,7 +56,31 @@ export function cautions(run: RunView): string[] {
 }
 
 export function failures(run: RunView): TaskView[] {
-  return [...run.tasks, run.finalCheck].filter((task) => task.state === 'quarantined');
+  const failed = allSteps(run).filter((task) => task.state === 'quarantined');
+  // Tasks that were refused an agent never started. They share one cause, which is told once.
+  const started = failed.filter((task) => task.startedAt);
+  const untold = failed.filter(({ reason }) => !started.some((task) => task.reason === reason));
+  return [...started, ...new Map(untold.reverse().map((task) => [task.reason, task])).values()];
+}
+
+export function nameOf(task: TaskView): string {
+  return isExtraId(task.id) ? task.title : `Task ${task.id}, ${task.title}`;
+}
+
+export function describeReview({ review }: RunView): string {
+  const reviewers = review?.steps.slice(0, 2) ?? [];
+  if (!review || reviewers.every((step) => !step.startedAt))
+    return review ? 'The review did not run.' : '';
+  if (reviewers.some((step) => step.state !== 'landed'))
+    return 'The review did not finish, so the work is not approved.';
+  const blocking = review.findings.filter(({ severity }) => severity === 'blocking').length;
+  return review.findings.length > 0
+    ? `The review left ${blocking} blocking and ${review.findings.length - blocking} minor findings open.`
+    : 'The review left no finding open.';
+}
+
+export function placeOf({ file, line }: Finding): string {
+  return file ? [file, line].filter(Boolean).join(':') : '';
 }
 
 /** The plan as a command's argument, for someone in `cwd`; by default at the repository's root. */

@@ -3,26 +3,31 @@ import { codeBlock, codeSpan, escapeMarkdown, table } from './markdown.js';
 import {
   cautions,
   describeFinalCheck,
+  describeReview,
+  nameOf,
+  placeOf,
   describeState,
   elapsed,
   failures,
   planArgument,
   remedyFor,
 } from './outcome.js';
-import type { RunView, TaskView } from './run-view.js';
+import { allSteps, type RunView, type TaskView } from './run-view.js';
 import { renderTimeline } from './timeline.js';
-import { describeCounts, describeRungs, REASONS } from './wording.js';
+import { describeCounts, describeRungs, describeUsage, REASONS } from './wording.js';
 
 /** The report of an ended run, in Markdown. Its first line ends with the run's state. */
 export function renderReport(run: RunView): string {
   const notes = cautions(run).map((caution) => `- ${text(caution)}`);
   const blocks = [
     `# ${text(run.title)}: ${run.state}`,
-    `${describeCounts(run.tasks)}, on ${codeSpan(run.branch)} in ${elapsed(run)}. ${describeFinalCheck(run)}`,
+    `${describeCounts(run.tasks)}, on ${codeSpan(run.branch)} in ${elapsed(run)}. ${[describeFinalCheck(run), describeReview(run)].join(' ').trim()}`,
+    ...findings(run),
     run.error && `**${text(run.error)}**`,
     ...nextStep(run),
     ...failures(run).flatMap((task) => failure(run, task)),
     ...(notes.length > 0 ? ['## Worth knowing', notes.join('\n')] : []),
+    ...denials(run),
     '## Tasks',
     taskTable(run),
     ...interrupted(run),
@@ -37,6 +42,22 @@ function text(value: string): string {
   return escapeMarkdown(oneLine(value));
 }
 
+function findings({ review }: RunView): string[] {
+  const items = (review?.findings ?? []).map((finding) => {
+    const place = placeOf(finding) && ` (${codeSpan(oneLine(placeOf(finding)))})`;
+    return `- **${finding.severity}:** ${text(finding.title)}${place}${finding.detail ? `. ${text(finding.detail)}` : ''}`;
+  });
+  return items.length > 0 ? ['## Open findings', items.join('\n')] : [];
+}
+
+function denials(run: RunView): string[] {
+  const items = allSteps(run).flatMap(({ id, denied }) =>
+    denied.map((what) => `- Task ${id}: ${codeSpan(oneLine(what))}`),
+  );
+  const remedy = 'If an agent needs one of these, add it to `permissions` in kept.yaml.';
+  return items.length > 0 ? ['## Denied to agents', items.join('\n'), remedy] : [];
+}
+
 function nextStep(run: RunView): string[] {
   if (run.state === 'succeeded')
     return ['Look over the work with:', codeBlock(`git log --stat HEAD..${run.branch}`, 'sh')];
@@ -47,10 +68,10 @@ function nextStep(run: RunView): string[] {
 function failure(run: RunView, task: TaskView): string[] {
   const { evidence, reason } = task;
   const { advice, command } = remedyFor(task, planArgument(run));
-  const name = task === run.finalCheck ? 'The final check' : `Task ${task.id}, ${text(task.title)}`;
+
   const hasOwnDetail = task.detail && task.detail !== evidence?.summary;
   return [
-    `## ${name}: ${reason}`,
+    `## ${text(nameOf(task))}: ${reason}`,
     `${reason ? REASONS[reason].meaning : ''}${hasOwnDetail ? ` Detail: ${codeSpan(oneLine(task.detail ?? ''))}` : ''}`,
     evidence ? text(evidence.summary) : '',
     evidence?.command || evidence?.output
@@ -72,9 +93,11 @@ function failure(run: RunView, task: TaskView): string[] {
 }
 
 function taskTable(run: RunView): string {
-  const tasks = run.finalCheck.startedAt ? [...run.tasks, run.finalCheck] : run.tasks;
+  const tasks = allSteps(run).filter(
+    (task, position) => position < run.tasks.length || task.startedAt,
+  );
   return table(
-    ['Task', 'Title', 'State', 'Commit', 'Time', 'Rungs'],
+    ['Task', 'Title', 'State', 'Commit', 'Time', 'Rungs', ...(run.usage ? ['Usage'] : [])],
     tasks.map((task) => [
       task.id,
       text(task.title),
@@ -82,12 +105,13 @@ function taskTable(run: RunView): string {
       task.commit ? codeSpan(task.commit.slice(0, 10)) : '',
       elapsed(task, Date.parse(run.endedAt ?? run.startedAt)),
       describeRungs(task.rungs),
+      ...(run.usage ? [text(describeUsage(task.usage))] : []),
     ]),
   );
 }
 
 function interrupted(run: RunView): string[] {
-  const lines = [...run.tasks, run.finalCheck].flatMap(({ id, work, state }) =>
+  const lines = allSteps(run).flatMap(({ id, work, state }) =>
     work && state !== 'quarantined'
       ? `- Task ${id}: ${codeSpan(`git show ${shellWord(work)}`)}`
       : [],
@@ -103,6 +127,8 @@ function facts(run: RunView): string {
     `- Plan: ${code(run.plan)} in ${code(run.repository)}`,
     `- Gates: ${run.gates.map((gate) => code(gate.command)).join(', ') || "none but the tasks' own Acceptance"}`,
     ...(run.setup ? [`- Set-up: ${code(run.setup)}`] : []),
+    ...run.permissions.map((line) => `- Agent ${text(line)}`),
+    ...(run.usage ? [`- Usage: ${text(describeUsage(run.usage))}`] : []),
     `- Head: ${code(run.head)}`,
     `- From ${run.startedAt} to ${run.endedAt}`,
     `- Workflow ${code(run.id)}, kept ${run.build}`,

@@ -1,5 +1,6 @@
 import { codeBlock } from './markdown.js';
-import type { RunView, TaskView } from './run-view.js';
+import { nameOf } from './outcome.js';
+import { allSteps, type RunView, type TaskView } from './run-view.js';
 
 /** Mermaid refuses a diagram of over 50,000 characters, and nobody can read one of that size. */
 const MAX_BARS = 200;
@@ -11,7 +12,7 @@ const TAGS: Partial<Record<TaskView['state'], string>> = {
 /** The report's section with a Gantt chart of the tasks that ran. */
 export function renderTimeline(run: RunView): string[] {
   const start = Date.parse(run.startedAt);
-  const ran = [...run.tasks, run.finalCheck].filter((task) => task.startedAt);
+  const ran = allSteps(run).filter((task) => task.startedAt);
   if (ran.length === 0) return [];
 
   // Times count from the run's start, written as times of one day so that no time zone shifts them.
@@ -21,7 +22,7 @@ export function renderTimeline(run: RunView): string[] {
       .slice(0, 23);
   const bars = ran.slice(0, MAX_BARS).map((task) => {
     // Mermaid has no quoting here: it reads ":" and "#" as syntax, and a leading date or keyword too.
-    const name = task === run.finalCheck ? task.title : `Task ${task.id} ${task.title}`;
+    const name = nameOf(task);
     const label = [...name.replace(/[^\p{L}\p{N}.'-]+/gu, ' ')].slice(0, 50).join('').trim();
     return `  ${label} :${TAGS[task.state] ?? 'active, '}${sinceStart(task.startedAt)}, ${sinceStart(task.endedAt)}`;
   });

@@ -1,4 +1,5 @@
 // The words for a run's states, shared by the report, the terminal and the Web UI.
+import type { Usage } from '../protocol/usage.js';
 import type { Climbed, Reason, RungName } from '../failures/rungs.js';
 import type { BranchState } from '../git/plan-refs.js';
 import type { Doing, TaskStatus } from '../protocol/run-state.js';
@@ -13,8 +14,16 @@ export const RUNGS: Record<RungName, { name: string; cause: string }> = {
   fallback: { name: 'fallback', cause: 'the fixer gave up; the fallback agent starts afresh' },
   resolve: { name: 'resolve', cause: 'it conflicts with landed work; resolving' },
   'resolve-again': { name: 'resolve again', cause: 'conflicts remain; resolving again' },
-  nudge: { name: 'nudge', cause: 'the agent changed nothing; prompting it to go on' },
+  nudge: { name: 'nudge', cause: 'the agent stopped short; prompting it to go on' },
   restart: { name: 'restart', cause: 'the agent crashed or hung; starting it again' },
+  'usage-limit': {
+    name: 'usage limit',
+    cause: 'the agent is at its usage limit; waiting, or using the fallback',
+  },
+  'new-session': {
+    name: 'new session',
+    cause: "the agent's session cannot go on; starting a fresh one",
+  },
   reconnect: { name: 'reconnect', cause: 'the agent could not use its service; trying again' },
 };
 
@@ -41,10 +50,21 @@ export const REASONS: Record<Reason, { meaning: string; remedy: string }> = {
     remedy: "Check the agent's command and the timeouts",
   },
   'agent-quota': {
-    meaning: 'The agent is at its usage limit.',
+    meaning: 'The agent is at a usage limit that would take over 24 hours of waiting.',
     remedy: 'Wait for the limit to reset',
   },
-  'agent-auth': { meaning: 'The agent is logged out or has no credit.', remedy: 'Log it in' },
+  'agent-auth': {
+    meaning: 'The agent is logged out or has no credit.',
+    remedy: 'Log it in, or check its key and credit',
+  },
+  budget: {
+    meaning: 'The run has spent its budget.',
+    remedy: 'Decide whether to spend budgetUsd once more',
+  },
+  'no-verdict': {
+    meaning: 'The reviewer gave no valid verdict, so the work is not approved.',
+    remedy: 'Check the reviewer',
+  },
   'step-failed': { meaning: 'kept could not carry out a step.', remedy: 'Remove the cause' },
 };
 
@@ -70,7 +90,7 @@ export function describeDoing(
     case 'queued':
       return 'in the landing queue';
     case 'waiting':
-      return `waiting to retry at ${clock(doing.until)}`;
+      return `${doing.forLimit ? 'at a usage limit until' : 'waiting to retry at'} ${clock(doing.until)}`;
     case 'agent':
       return part?.kind === 'set-up' ? `set-up: ${part.command}` : `agent (${doing.role})`;
     case 'gates':
@@ -78,6 +98,25 @@ export function describeDoing(
         ? `${part.kind.replace(/ of task .*/, '').toLowerCase()}: ${part.command}`
         : `gates${doing.alone ? ', alone' : ''}`;
   }
+}
+
+export function describeUsage(usage: Usage | null | undefined): string {
+  if (!usage) return '';
+  const count = (tokens: number): string =>
+    tokens < 1000
+      ? String(tokens)
+      : tokens < 999_950
+        ? `${(tokens / 1e3).toFixed(1)}k`
+        : `${(tokens / 1e6).toFixed(1)}M`;
+  const cost =
+    usage.costUsd === null ? '' : `, $${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 3 : 2)}`;
+  return `${count(usage.inputTokens)} tokens in, ${count(usage.outputTokens)} out${cost}`;
+}
+
+/** The word for a task or an extra that has ended well. */
+export function describeSuccess(id: string): string {
+  if (id === 'final') return 'passed';
+  return id.startsWith('review-') ? 'finished' : 'landed';
 }
 
 export function describeCounts(tasks: { state: TaskStatus }[]): string {

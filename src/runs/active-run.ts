@@ -6,8 +6,7 @@ import { commitMessage } from '../git/trailers.js';
 import { WorkRefs } from '../git/work-refs.js';
 import { endFamily } from '../processes/end.js';
 import { stepMark } from '../processes/marks.js';
-import { FINAL } from '../protocol/run-state.js';
-import { FINAL_CHECK } from './final-check.js';
+import { extraAt } from '../protocol/extras.js';
 import type { Opened, RunFolder } from './run-folder.js';
 import type { Snapshot, SnapshotTask } from './snapshot.js';
 import type { StepFolder } from './step-folder.js';
@@ -17,8 +16,6 @@ export interface Step {
   folder: StepFolder;
   abort: AbortSignal;
 }
-
-const FINAL_TASK = { id: FINAL_CHECK.id, title: 'Make the final check pass', fingerprint: '-' };
 
 export function markOf(folder: RunFolder): string {
   return stepMark(folder.plan.path);
@@ -51,23 +48,21 @@ export class ActiveRun {
     this.mark = markOf(folder);
   }
 
-  /** `undefined` for the final check. */
+  /** `undefined` for the work that follows the plan's own tasks. */
   task(position: number): SnapshotTask | undefined {
-    return position === FINAL
-      ? undefined
-      : present(this.snapshot.tasks[position], `task ${position}`);
-  }
-
-  taskId(position: number): string {
-    return (this.task(position) ?? FINAL_TASK).id;
+    return position < 0 ? undefined : present(this.snapshot.tasks[position], `task ${position}`);
   }
 
   workKey(position: number): string {
-    return this.opened.workKeys[position] ?? FINAL_TASK.id;
+    return this.opened.workKeys[position] ?? this.folder.labelOf(position).id;
   }
 
   commitMessage(position: number, conflicts: string[] = []): string {
-    return commitMessage(this.snapshot.planPath, this.task(position) ?? FINAL_TASK, conflicts);
+    const extra = extraAt(position);
+    const task = extra
+      ? { id: extra.id, title: extra.subject, fingerprint: '-' }
+      : present(this.task(position), 'the task');
+    return commitMessage(this.snapshot.planPath, task, conflicts);
   }
 
   /** Does a step once, however often it is asked for: a repeat joins the work or reads its result. */

@@ -4,11 +4,12 @@ import { messageOf } from '../errors.js';
 import type { BranchState } from '../git/plan-refs.js';
 import { matchTasks } from '../git/trailers.js';
 import { removeWorktrees } from '../git/worktree.js';
-import { FINAL, type RunState, type TaskRecord } from '../protocol/run-state.js';
+import { EXTRA_POSITIONS } from '../protocol/extras.js';
+import { recordAt, type RunState, type TaskRecord } from '../protocol/run-state.js';
 import { removeFolder } from '../storage/files.js';
 import type { ActiveRun } from './active-run.js';
+import { tallyUp } from './accounts.js';
 import { salvage, type Handover } from './collect.js';
-import { FINAL_CHECK } from './final-check.js';
 import { publishReport } from './report-file.js';
 import type { Ended } from './run-folder.js';
 import { Workspace } from './workspace.js';
@@ -34,7 +35,7 @@ export async function closeRun(run: ActiveRun, reported: RunState): Promise<Ende
     const handover = step.file<Handover>('handover').read();
     if (!handover) continue;
     const { folder } = new Workspace(run, handover.turn.worktree);
-    const what = `save the work of task ${run.taskId(handover.turn.task)}, which is still in ${folder}`;
+    const what = `save the work of task ${run.folder.labelOf(handover.turn.task).id}, which is still in ${folder}`;
     if (!(await attempt(what, () => salvage(run, step).then(() => true)))) unsaved.add(folder);
   }
   await attempt('remove the worktrees', async () => {
@@ -55,8 +56,11 @@ export async function closeRun(run: ActiveRun, reported: RunState): Promise<Ende
     ...reported,
     ...(reported.status === 'succeeded' && unconfirmed),
   };
+  const resting = { ...state, tasks: state.tasks.map(atRest), extras: state.extras.map(atRest) };
+  const accounts = await attempt('add up what the agents used', () => tallyUp(run, resting));
   const ended: Ended = {
-    state: { ...state, tasks: state.tasks.map(atRest), final: atRest(state.final) },
+    state: accounts?.state ?? resting,
+    denied: accounts?.denied ?? {},
     branch: fromGit?.branch ?? { kind: 'current' },
     workRefs: fromGit ? workRefsOf(run, state, fromGit.keptKeys) : {},
     report: run.folder.report,
@@ -90,7 +94,7 @@ async function reconcile(
     const commit = landed.get(position)?.commit;
     if (commit) return { ...record, state: 'landed', commit, reason: undefined };
     if (record.state !== 'landed') return record;
-    error ??= `Task ${run.taskId(position)} was reverted while the run was open.`;
+    error ??= `Task ${run.folder.labelOf(position).id} was reverted while the run was open.`;
     return { state: 'pending' };
   });
   if (status === 'succeeded' && (error || branch.kind === 'diverged')) status = 'failed';
@@ -103,7 +107,13 @@ async function reconcile(
 }
 
 function recordsOf(state: RunState): [position: number, record: TaskRecord][] {
-  return [...state.tasks.entries(), [FINAL, state.final]];
+  return [
+    ...state.tasks.entries(),
+    ...EXTRA_POSITIONS.map((position): [number, TaskRecord] => [
+      position,
+      recordAt(state, position),
+    ]),
+  ];
 }
 
 function workRefsOf(run: ActiveRun, state: RunState, keptKeys: Set<string>): Ended['workRefs'] {
@@ -121,7 +131,7 @@ async function tidy(run: ActiveRun, state: RunState, keptKeys: Set<string>): Pro
   const { notes } = run.folder.plan;
   const open = new Set(
     records.flatMap(([position, record]) =>
-      record.state === 'landed' ? [] : (run.task(position) ?? FINAL_CHECK).title,
+      record.state === 'landed' ? [] : run.folder.labelOf(position).title,
     ),
   );
   const all = notes.read();

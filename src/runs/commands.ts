@@ -20,10 +20,12 @@ import type { ActiveRun, Step } from './active-run.js';
 import type { Evidence, PartLabel } from './step-folder.js';
 
 export interface Part
-  extends PartLabel, Pick<Command, 'cwd' | 'stdinFile' | 'timeoutMs' | 'idleMs' | 'beforeRestart'> {
+  extends
+    PartLabel,
+    Pick<Command, 'cwd' | 'stdinFile' | 'timeoutMs' | 'idleMs' | 'beforeRestart' | 'isOver'> {
   number: number;
   /** What is run, where that is not the command word for word. */
-  script?: string;
+  script?: Command['script'];
   env?: NodeJS.ProcessEnv;
 }
 
@@ -37,18 +39,18 @@ export async function runPart(
   step: Step,
   part: Part,
 ): Promise<{ ending: Ending; log: string }> {
-  const { task, kind, command } = part;
+  const { task, kind, command, cli } = part;
   const folder = step.folder.partFolder(part.number);
-  step.folder.label(part.number).write({ task, kind, command });
+  step.folder.label(part.number).write({ task, kind, command, cli });
   const ending = await runDetached(
     {
       ...part,
       folder,
-      script: part.script ?? command,
+      script: part.script ?? ((): string => command),
       env: {
         ...present(run.folder.env.read(), "the run's environment"),
         KEPT_RUN_ID: run.folder.owner.read()?.workflowId,
-        KEPT_TASK_ID: task === null ? undefined : run.taskId(task),
+        KEPT_TASK_ID: task === null ? undefined : run.folder.labelOf(task).id,
         KEPT_ROLE: undefined,
         ...part.env,
       },
@@ -71,7 +73,7 @@ export function runCheck(
 ): Promise<Failure | null> {
   const check = {
     ...part,
-    script: failFast(part.command),
+    script: (): string => failFast(part.command),
     timeoutMs: run.snapshot.settings.timeouts.gate,
   };
   return step.folder.file<Failure | null>(`verdict-${part.number}`).once(async () => {
@@ -83,12 +85,7 @@ export function runCheck(
 }
 
 /** Reads the whole output of a command that failed, and stores what matters in it. */
-export async function examine(
-  run: ActiveRun,
-  step: Step,
-  part: Part,
-  ending: Ending,
-): Promise<Failure> {
+async function examine(run: ActiveRun, step: Step, part: Part, ending: Ending): Promise<Failure> {
   const log = logOf(step.folder.partFolder(part.number));
   const chunks = fs.existsSync(log)
     ? fs.createReadStream(log, { encoding: 'utf8', signal: step.abort })
@@ -100,7 +97,7 @@ export async function examine(
   return {
     diagnosis: evidence.diagnose(exit),
     evidence: keepEvidence(step, part.number, {
-      summary: `The ${part.kind} ${describe(ending, part)}.`,
+      summary: `The ${part.kind} ${describeEnding(ending, part)}.`,
       command: part.command,
       long: excerpt.long(),
       short: excerpt.short(),
@@ -114,7 +111,7 @@ export function keepEvidence(step: Step, part: number, evidence: Evidence): Evid
   return { step: step.folder.number, part };
 }
 
-function describe(ending: Ending, part: Part): string {
+export function describeEnding(ending: Ending, part: Part): string {
   switch (ending.kind) {
     case 'exited':
       return `exited with ${ending.code}`;
@@ -124,6 +121,8 @@ function describe(ending: Ending, part: Part): string {
       return `was ended after ${prettyMs(part.idleMs ?? 0)} without output`;
     case 'flooded':
       return `was ended for printing more than ${MAX_OUTPUT_GB} GB`;
+    case 'lingered':
+      return 'was ended for staying alive after its last word';
     case 'vanished':
       return `was killed ${MAX_STARTS} times before it could finish`;
   }

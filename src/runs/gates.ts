@@ -35,7 +35,10 @@ export async function runGates(
     const failure = await runCheck(run, step, {
       number,
       task,
-      kind: gate.kind === 'repository' ? 'gate' : `Acceptance of task ${run.taskId(gate.task)}`,
+      kind:
+        gate.kind === 'repository'
+          ? 'gate'
+          : `Acceptance of task ${run.folder.labelOf(gate.task).id}`,
       command: commandOf(run, gate),
       cwd: workspace.folder,
       beforeRestart: () => workspace.checkOut(commit),

@@ -112,7 +112,14 @@ export class RunHost {
     const repository = await requireRepository(within ?? path.dirname(plan), process.env);
     const env = await trustedEnvironment(this.home, repository, planPathIn(repository, plan));
     folder.fill(
-      await takeSnapshot({ file: plan, shownAs: plan, repository, env, allowsNoGates: false }),
+      await takeSnapshot({
+        file: plan,
+        shownAs: plan,
+        repository,
+        env,
+        allowsNoGates: false,
+        flags: {},
+      }),
       env,
     );
   }

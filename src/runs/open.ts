@@ -1,5 +1,7 @@
 // Reading from git how far a plan has come.
 import fs from 'node:fs';
+import { writeAgentGuard } from '../git/agent-guard.js';
+import { EXTRA_POSITIONS, extraIndex } from '../protocol/extras.js';
 import { BadInput } from '../errors.js';
 import { Git } from '../git/git.js';
 import { PlanRefs } from '../git/plan-refs.js';
@@ -12,7 +14,6 @@ import type { TaskRecord, Work } from '../protocol/run-state.js';
 import { describeBranch } from '../reports/wording.js';
 import { digest } from '../storage/digest.js';
 import { markOf } from './active-run.js';
-import { FINAL_CHECK } from './final-check.js';
 import { slugOf } from './plan-folder.js';
 import type { Opened, RunFolder } from './run-folder.js';
 import type { SnapshotTask } from './snapshot.js';
@@ -21,7 +22,7 @@ const LABEL_LENGTH = 60;
 
 /** Opens the plan's refs and works out where each task stands. The plan's earlier runs must have ended. */
 export async function openRecord(folder: RunFolder): Promise<Opened> {
-  const { repository, gitEnv, planPath, base, tasks, settings, gates } = folder.snapshot;
+  const { repository, gitEnv, planPath, base, tasks, settings, gates, lineup } = folder.snapshot;
   const git = new Git(repository.gitDir, gitEnv);
   const existing = await PlanRefs.find(git, planPath);
   const refs = existing ?? (await PlanRefs.create(git, planPath, folder.plan.slug, base));
@@ -30,10 +31,18 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
   const { head, branch } = await refs.reopen(base);
   if (branch.kind === 'diverged')
     throw new BadInput(describeBranch(branch, refs.branch, refs.headRef));
-  const [commits, kept] = await Promise.all([refs.landed(), new WorkRefs(git, refs).all()]);
+  const [commits, kept] = await Promise.all([
+    refs.landed(),
+    new WorkRefs(git, refs).all(),
+    writeAgentGuard(git, folder.guard),
+  ]);
   const landed = matchTasks(tasks, commits);
   const works = matchTasks(tasks, kept);
-  const finalWork = kept.find(({ key }) => key === FINAL_CHECK.id)?.work;
+  const extras: TaskRecord[] = [];
+  for (const position of EXTRA_POSITIONS) {
+    const work = kept.find(({ key }) => key === folder.labelOf(position).id)?.work;
+    extras[extraIndex(position)] = { state: 'pending', work: work && { ...work, finished: false } };
+  }
   const noted = new Map(folder.plan.notes.read());
 
   const records: TaskRecord[] = [];
@@ -76,7 +85,8 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
         head,
         gates: gates.map(() => 'unknown'),
         tasks: records,
-        final: { state: 'pending', work: finalWork && { ...finalWork, finished: false } },
+        extras,
+        agents: lineup.agents.map(() => ({})),
       },
       graph: toGraph(tasks),
       labels: tasks.map(({ id, title }) => ({
@@ -88,8 +98,9 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
         infraDelaysMs: settings.retry.infra,
         fixes: settings.retry.fixes,
         conflicts: 3 * settings.parallel + 2,
-        hasFallback: settings.fallback !== undefined,
       },
+      casting: { usual: lineup.usual, byTask: lineup.byTask, reviewer: lineup.reviewer },
+      budgetUsd: settings.budgetUsd,
       about: { plan: planPath, repository: repository.root, branch: refs.branch },
     },
   };

@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Finding } from '../agents/verdict.js';
+import { extraAt, REVIEWERS } from '../protocol/extras.js';
+import { withoutKeptSecrets } from '../settings/user.js';
 import { BadInput, present } from '../errors.js';
 import type { BranchState } from '../git/plan-refs.js';
 import { worktreeEnvironment } from '../processes/environment.js';
@@ -29,6 +32,8 @@ export interface Ended {
   /** The refs of work that has not landed, by task position. */
   workRefs: Record<number, string>;
   report: string;
+  /** What agents were not allowed to do, by task position. */
+  denied: Record<number, string[]>;
   /** Worktrees that are still there because their work could not be saved. */
   unsaved: string[];
   warnings: string[];
@@ -83,7 +88,7 @@ export class RunFolder {
   }
 
   fill(snapshot: Snapshot, env: NodeJS.ProcessEnv): void {
-    this.env.write(worktreeEnvironment(env));
+    this.env.write(withoutKeptSecrets(this.home, worktreeEnvironment(env)));
     this.snapshotFile.write(snapshot);
     this.loaded = snapshot;
   }
@@ -106,6 +111,25 @@ export class RunFolder {
     return settings.reports
       ? path.resolve(repository.root, settings.reports, path.basename(report))
       : report;
+  }
+
+  get guard(): string {
+    return path.join(this.path, 'guard');
+  }
+
+  /** The id and title of one of the plan's tasks, or of the work that follows them. */
+  labelOf(position: number): { id: string; title: string } {
+    return present(this.snapshot.tasks[position] ?? extraAt(position), `task ${position}`);
+  }
+
+  findingsOf(reviewer: number): JsonFile<Finding[]> {
+    return new JsonFile(path.join(this.path, `${this.labelOf(reviewer).id}.json`));
+  }
+
+  /** Those of each reviewer's latest verdict, the blocking ones first. */
+  findings(): Finding[] {
+    const all = REVIEWERS.flatMap((reviewer) => this.findingsOf(reviewer).read() ?? []);
+    return all.sort((a, b) => a.severity.localeCompare(b.severity));
   }
 
   get worktrees(): string {

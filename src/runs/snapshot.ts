@@ -1,7 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { chooseAgents, describeAgents, type AgentFlags, type Lineup } from '../agents/lineup.js';
+import { allowList, READING } from '../agents/permissions.js';
+import { readOverrides, type Overrides } from '../agents/prompt.js';
 import { buildName } from '../build.js';
-import { BadInput } from '../errors.js';
+import { BadInput, present } from '../errors.js';
 import { Git } from '../git/git.js';
 import { requireCommittable, uncommittedFiles, type Repository } from '../git/repository.js';
 import type { PlanTask } from '../plan/plan.js';
@@ -23,7 +26,12 @@ export interface Snapshot {
   title: string;
   context: string;
   tasks: SnapshotTask[];
-  settings: ProjectSettings & Required<Pick<ProjectSettings, 'agent'>>;
+  settings: ProjectSettings;
+  flags: AgentFlags;
+  lineup: Lineup;
+  /** What each agent may do, in words. */
+  permissions: string[];
+  prompts: Overrides;
   gates: string[];
   setup: string | null;
   /** The commit that the checkout was on. */
@@ -39,6 +47,7 @@ export interface SnapshotRequest {
   repository: Repository;
   env: NodeJS.ProcessEnv;
   allowsNoGates: boolean;
+  flags: AgentFlags;
 }
 
 /** Reads and checks all of a run's input. It changes nothing. */
@@ -48,9 +57,10 @@ export async function takeSnapshot({
   repository,
   env,
   allowsNoGates,
+  flags,
 }: SnapshotRequest): Promise<Snapshot> {
   const git = new Git(repository.root, env);
-  const [{ plan, settings, gates, setup }, base, uncommitted] = await Promise.all([
+  const [{ plan, gates, setup, ...project }, base, uncommitted] = await Promise.all([
     readProject(file, shownAs, repository, env),
     requireCommittable(git),
     uncommittedFiles(git),
@@ -73,11 +83,12 @@ export async function takeSnapshot({
         `Add "gates: [your test command]" to ${settingsFile}, or give the tasks an Acceptance, or pass --no-gates.`,
     );
   }
-  if (!settings?.agent) {
-    throw new BadInput(
-      `${settingsFile}: No agent is set.\nAdd a command that reads its prompt on stdin: agent: {command: "my-agent"}`,
-    );
-  }
+  const settings = present(project.settings, "the repository's settings");
+  const prompts = readOverrides(repository.root);
+  const lineup = await chooseAgents({ settings, flags, tasks: plan.tasks, env, settingsFile });
+  const allowed = allowList([...gates, setup ?? ''], settings.permissions.allow).filter(
+    (command) => !READING.includes(command),
+  );
 
   const unseen = uncommitted.filter((name) => name !== planPath && name !== PROJECT_FILE);
   const absent = settings.copy.filter((name) => !fs.existsSync(path.join(repository.root, name)));
@@ -91,7 +102,11 @@ export async function takeSnapshot({
       ...task,
       fingerprint: digest(substance),
     })),
-    settings: { ...settings, agent: settings.agent },
+    settings,
+    flags,
+    lineup,
+    permissions: describeAgents(lineup, allowed, env),
+    prompts,
     gates,
     setup,
     base,

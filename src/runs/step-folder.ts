@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { CliName } from '../agents/names.js';
 import { logOf } from '../processes/detached.js';
 import { JsonFile, listFolder } from '../storage/files.js';
 
@@ -18,6 +19,8 @@ export interface PartLabel {
   /** Such as `set-up`, `gate` or `agent (fix)`. */
   kind: string;
   command: string;
+  /** The agent CLI whose events the log holds. */
+  cli?: CliName;
 }
 
 /** One activity's files. Each command that it runs is a numbered part. */

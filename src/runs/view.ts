@@ -1,10 +1,12 @@
 // Joins a run's state, which holds only references, with the words in its folder.
 import { present } from '../errors.js';
-import { FINAL, type RunState, type TaskRecord } from '../protocol/run-state.js';
+import { readable } from '../agents/readable.js';
+import { readTail } from '../processes/log.js';
+import { FINAL, REVIEW_FIX, REVIEWERS } from '../protocol/extras.js';
+import { recordAt, type RunState, type TaskRecord } from '../protocol/run-state.js';
 import type { RunView, TaskView } from '../reports/run-view.js';
 import { describeBranch, describeDoing } from '../reports/wording.js';
 import { oneLine } from '../text.js';
-import { FINAL_CHECK } from './final-check.js';
 import type { Ended, RunFolder } from './run-folder.js';
 
 export function viewOfEnded(folder: RunFolder, ended: Ended): RunView {
@@ -61,7 +63,18 @@ export class RunViewer {
         standing: state.gates[index] ?? 'unknown',
       })),
       tasks: state.tasks.map(viewOf),
-      finalCheck: viewOf(state.final, FINAL),
+      finalCheck: viewOf(recordAt(state, FINAL), FINAL),
+      review:
+        snapshot.lineup.reviewer === undefined
+          ? null
+          : {
+              steps: [...REVIEWERS, REVIEW_FIX].map((position) =>
+                viewOf(recordAt(state, position), position),
+              ),
+              findings: this.folder.findings(),
+            },
+      usage: state.usage ?? null,
+      permissions: snapshot.permissions,
       error: state.error ?? ((isDiverged && aboutBranch) || null),
       warnings: [
         ...this.constant.warnings,
@@ -77,10 +90,8 @@ export class RunViewer {
     stuck: Set<string>,
     ended: Ended | undefined,
   ): TaskView {
-    const { id, title, waitsFor } = this.folder.snapshot.tasks[position] ?? {
-      ...FINAL_CHECK,
-      waitsFor: [],
-    };
+    const { id, title } = this.folder.labelOf(position);
+    const waitsFor = this.folder.snapshot.tasks[position]?.waitsFor ?? [];
     const { doing } = record;
     const part = doing && 'step' in doing ? this.folder.step(doing.step).parts().at(-1) : undefined;
     const evidence = record.state === 'landed' || record.error ? undefined : record.evidence;
@@ -107,7 +118,11 @@ export class RunViewer {
         doing && !(position === FINAL && doing.kind === 'queued')
           ? oneLine(describeDoing(doing, part, localClock))
           : null,
-      log: part?.log ?? null,
+      output: part
+        ? latestLine(readable(readTail(part.log, part.cli ? 65_536 : 2000), part.cli))
+        : null,
+      usage: record.usage ?? null,
+      denied: ended?.denied[position] ?? [],
       startedAt: instant(record.startedAt),
       endedAt: instant(record.endedAt),
       rungs: record.rungs ?? {},
@@ -127,6 +142,10 @@ export class RunViewer {
 
 function isStuck(record: TaskRecord | undefined): boolean {
   return record?.state === 'quarantined' || record?.state === 'skipped';
+}
+
+function latestLine(text: string): string {
+  return oneLine(text.trimEnd().split('\n').at(-1) ?? '').slice(0, 200);
 }
 
 function localClock(time: number): string {

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import ms from 'ms';
 import { z } from 'zod';
+import { CLI_NAMES, MODEL_NAME, parseCliChoice, type AgentChoice } from '../agents/names.js';
 import { readSettingsFile } from './yaml-file.js';
 
 export const PROJECT_FILE = 'kept.yaml';
@@ -50,14 +51,25 @@ const pathInRepository = z
 
 const pattern = z.string().trim().min(1).refine(compiles, 'this is not a valid regular expression');
 
-const agent = z.strictObject(
-  { command },
-  {
-    error: (issue) =>
-      issue.code === 'invalid_type'
-        ? 'expected {command: "…"}, a command that reads its prompt on stdin'
-        : undefined,
-  },
+const NEEDS_AGENT = `expected one of ${CLI_NAMES.join(', ')}; or {use: …, model: …}; or {command: "…"}`;
+
+const agent = z.preprocess(
+  (value) => (typeof value === 'string' ? (parseCliChoice(value) ?? value) : value),
+  z
+    .strictObject(
+      {
+        use: z.string().trim().toLowerCase().pipe(z.enum(CLI_NAMES)).optional(),
+        model: z.string().trim().regex(MODEL_NAME, "expected a model's name").optional(),
+        command: command.optional(),
+      },
+      { error: (issue) => (issue.code === 'invalid_type' ? NEEDS_AGENT : undefined) },
+    )
+    .transform(({ use, model, command: script }, context): AgentChoice => {
+      if (use && !script) return { use, ...(model && { model }) };
+      if (script && !use && !model) return { command: script };
+      context.addIssue(NEEDS_AGENT);
+      return z.NEVER;
+    }),
 );
 
 const schema = z.strictObject({
@@ -82,6 +94,22 @@ const schema = z.strictObject({
       gate: deadline.prefault('30m'),
     })
     .prefault({}),
+  permissions: z
+    .strictObject({
+      access: z.enum(['confined', 'full']).default('confined'),
+      allow: listOf(
+        z
+          .string()
+          .trim()
+          .regex(/^[^()*\n]+$/, 'expected the start of a command, such as "docker compose"'),
+      ).default([]),
+      write: listOf(
+        z.string().trim().regex(/^~?\//, 'expected a path that starts with / or ~/'),
+      ).default([]),
+    })
+    .prefault({}),
+  budgetUsd: z.number().positive().optional(),
+  review: z.union([z.boolean(), agent], `expected true, false or an agent`).default(false),
   reports: z.string().trim().min(1).optional(),
 });
 

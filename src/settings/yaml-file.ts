@@ -7,7 +7,6 @@ import { readUserFile } from '../storage/user-file.js';
 export function readSettingsFile<Schema extends z.ZodObject>(
   file: string,
   schema: Schema,
-  expand: (text: string) => string = (text) => text,
 ): z.output<Schema> {
   const lineCounter = new LineCounter();
   const text = (readUserFile(file, 1) ?? '').replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
@@ -34,8 +33,7 @@ export function readSettingsFile<Schema extends z.ZodObject>(
   let values: unknown;
   try {
     // A key with nothing after it is a key that is not set.
-    const reviver = (_key: unknown, value: unknown): unknown =>
-      typeof value === 'string' ? expand(value) : (value ?? undefined);
+    const reviver = (_key: unknown, value: unknown): unknown => value ?? undefined;
     values = document.toJS({ reviver }) ?? {};
   } catch (error) {
     throw refuse([[0, messageOf(error)]]);

@@ -11,12 +11,14 @@ import {
   upsertSearchAttributes,
   workflowInfo,
 } from '@temporalio/workflow';
+import { FINAL } from '../protocol/extras.js';
 import { ATTRIBUTES, FAILURES, MESSAGES } from '../protocol/names.js';
 import { isComplete, type EndState, type Progress, type RunState } from '../protocol/run-state.js';
 import type { RunRequest } from '../protocol/steps.js';
 import { anywhere, describeError, onHost, rootCause } from './host.js';
 import { Board } from './run/board.js';
 import { Dispatcher } from './run/dispatcher.js';
+import { hasReview, isApproved, review } from './run/review.js';
 import { handleSteering } from './run/steering.js';
 import type { Counters } from './run/steps.js';
 
@@ -46,9 +48,11 @@ export async function planRun(request: RunRequest, carried?: Carried): Promise<R
   try {
     await dispatcher.runTasks();
     if (board.ready.length > 0) await startAnew({ ...request, host }, board, dispatcher);
-    if (board.state.tasks.every(isComplete) && board.state.gates.length > 0)
-      await dispatcher.runFinalCheck();
-    end = isGreen(board.state) ? 'succeeded' : 'failed';
+    if (board.state.tasks.every(isComplete)) {
+      if (hasReview(board)) await review(board, dispatcher);
+      if (board.state.gates.length > 0) await dispatcher.runFinalCheck();
+    }
+    end = isGreen(board) ? 'succeeded' : 'failed';
   } catch (error) {
     if (!(error instanceof TemporalFailure)) throw error;
     end = isCancellation(error) ? 'cancelled' : 'failed';
@@ -115,8 +119,14 @@ async function startAnew(
   });
 }
 
-function isGreen({ tasks, gates, final }: RunState): boolean {
-  return tasks.every(isComplete) && (gates.length === 0 || final.state === 'landed');
+function isGreen(board: Board): boolean {
+  const { tasks, gates, extras } = board.state;
+  return (
+    tasks.every(isComplete) &&
+    extras.every(({ state }) => state !== 'quarantined') &&
+    (!hasReview(board) || isApproved(board)) &&
+    (gates.length === 0 || board.record(FINAL).state === 'landed')
+  );
 }
 
 async function close(host: string, board: Board, end: EndState): Promise<RunResult> {

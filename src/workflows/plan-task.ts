@@ -15,7 +15,8 @@ import {
   type Setback,
 } from '../failures/rungs.js';
 import { ATTRIBUTES, FAILURES } from '../protocol/names.js';
-import { FINAL, type EvidenceRef, type Work } from '../protocol/run-state.js';
+import { FINAL } from '../protocol/extras.js';
+import type { EvidenceRef, FindingCounts, Work } from '../protocol/run-state.js';
 import type { TurnRequest } from '../protocol/steps.js';
 import { REASONS, RUNGS } from '../reports/wording.js';
 import { onHost } from './host.js';
@@ -31,14 +32,16 @@ import {
 
 /** An agent's turn followed by the gates, or the gates only. */
 interface Attempt {
-  turn?: Pick<TurnRequest, 'role' | 'evidence' | 'after'>;
+  turn?: Pick<TurnRequest, 'role' | 'evidence' | 'after' | 'isFresh'>;
   alone?: boolean;
 }
 
 /** Takes one task from its first turn to its landing, up the rungs of whatever goes wrong. */
 export async function planTask(input: TaskInput): Promise<'landed'> {
   const task = new Task(input);
-  let attempt: Attempt = input.slot ? { turn: { role: 'implement' } } : {};
+  let attempt: Attempt = input.role
+    ? { turn: { role: input.role, isFresh: input.role === 'review' } }
+    : {};
 
   for (;;) {
     const setback = (await task.takeTurn(attempt)) ?? (await task.land(attempt));
@@ -56,7 +59,9 @@ class Task {
   private work: Work | undefined;
   private evidence: EvidenceRef | undefined;
   private slot: Slot | undefined;
-  private agent: TurnRequest['agent'] = 'primary';
+  private wantsFallback = false;
+  private lastTurn: TaskNews['turn'];
+  private findings: FindingCounts | undefined;
   private since: string | undefined;
   private hasHadTurn = false;
   private isEmpty = false;
@@ -73,8 +78,12 @@ class Task {
   async takeTurn({ turn }: Attempt): Promise<Setback | undefined> {
     if (!turn) return undefined;
     const { run, host, task } = this.input;
-    const { step, worktree, head } =
-      this.slot ?? (await this.ask({ kind: 'slot', role: turn.role }, 'Waiting for an agent slot'));
+    const { wantsFallback } = this;
+    const slot =
+      this.slot ??
+      (await this.ask({ kind: 'slot', role: turn.role, wantsFallback }, 'Waiting for an agent'));
+    if ('refusal' in slot) return { kind: 'refused', reason: slot.refusal };
+    const { step, worktree, head, agent } = slot;
     this.slot = undefined;
 
     // A fixer has to see the very tree that was red, and a restarted agent the one that it left.
@@ -91,9 +100,11 @@ class Task {
       worktree,
       onto,
       work: this.work,
-      agent: this.agent,
+      agent,
     };
     const result = await onHost(host, `Agent: ${turn.role}`).takeTurn(request);
+    this.lastTurn = { agent, usage: result.usage, setback: result.setback };
+    this.findings = result.findings;
     this.work = result.work;
     this.isEmpty = result.isEmpty ?? false;
     this.evidence = result.evidence;
@@ -123,7 +134,7 @@ class Task {
   climb(rung: RungName, setback: Setback, last: Attempt): Attempt {
     this.climbed[rung] = (this.climbed[rung] ?? 0) + 1;
     this.story.push(`- ${RUNGS[rung].name}: ${RUNGS[rung].cause}`);
-    const sameTurn = last.turn ?? { role: 'implement' };
+    const sameTurn = { role: 'implement', ...last.turn, isFresh: false } as const;
 
     switch (rung) {
       case 'infra-retry':
@@ -133,18 +144,21 @@ class Task {
       case 'fix':
         return { turn: { role: 'fix', evidence: this.evidence } };
       case 'fallback':
-        this.agent = 'fallback';
+        this.wantsFallback = true;
         this.work = undefined;
         return {
-          turn:
-            this.input.task === FINAL
-              ? { role: 'fix', evidence: this.evidence }
-              : { role: 'implement' },
+          turn: {
+            role: this.input.task < 0 ? 'fix' : 'implement',
+            evidence: this.input.task === FINAL ? this.evidence : undefined,
+            isFresh: true,
+          },
         };
       case 'resolve':
       case 'resolve-again':
         return { turn: { role: 'resolve' } };
       case 'nudge':
+        if (setback.kind === 'no-verdict')
+          return { turn: { role: 'review', evidence: this.evidence } };
         return {
           turn: {
             role: 'implement',
@@ -154,6 +168,8 @@ class Task {
         };
       case 'restart':
       case 'reconnect':
+      case 'usage-limit':
+      case 'new-session':
         return { turn: { ...sameTurn, after: 'restart' } };
     }
   }
@@ -172,7 +188,7 @@ class Task {
       ...this.work,
       finished: this.work.finished && reason === 'gate-red-env',
     };
-    const details: [TaskNews] = [{ ...this.news, work, reason }];
+    const details: [TaskNews] = [{ ...this.takeNews(), work, reason }];
     return ApplicationFailure.create({
       type: FAILURES.quarantined,
       message,
@@ -181,8 +197,10 @@ class Task {
     });
   }
 
-  private get news(): TaskNews {
-    return { rungs: this.climbed, evidence: this.evidence, work: this.work };
+  private takeNews(): TaskNews {
+    const { climbed: rungs, evidence, work, findings, lastTurn: turn } = this;
+    this.lastTurn = undefined;
+    return { rungs, evidence, work, findings, turn };
   }
 
   private async ask<Kind extends Request['kind']>(
@@ -194,7 +212,7 @@ class Task {
       throw ApplicationFailure.nonRetryable('A task is started by its run. Start planRun instead.');
     this.show(doing);
     const run = getExternalWorkflowHandle(parent.workflowId, parent.runId);
-    await run.signal(taskAsks, { task: this.input.task, request, news: this.news });
+    await run.signal(taskAsks, { task: this.input.task, request, news: this.takeNews() });
     await condition(() => this.answers.length > 0);
     return this.answers.shift() as Answers[Kind];
   }

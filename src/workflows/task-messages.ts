@@ -1,6 +1,7 @@
 // What a task's workflow and its run say to each other. A task has one request open at a time.
 import { defineSignal } from '@temporalio/workflow';
-import type { RungPolicy, Setback } from '../failures/rungs.js';
+import type { Usage } from '../protocol/usage.js';
+import type { Reason, RungPolicy, Setback } from '../failures/rungs.js';
 import type { EvidenceRef, Role, TaskRecord, Work } from '../protocol/run-state.js';
 
 export interface TaskInput {
@@ -10,7 +11,9 @@ export interface TaskInput {
   policy: RungPolicy;
   /** What an earlier try left. */
   work?: Work;
-  /** The first turn, for a task that starts with one. */
+  /** The role of its first turn, unless it starts with the gates. */
+  role?: Role;
+  /** For that turn, if an agent was free. */
   slot?: Slot;
 }
 
@@ -19,6 +22,7 @@ export interface Slot {
   step: number;
   worktree: number;
   head: string;
+  agent: number;
 }
 
 export type Verdict =
@@ -27,19 +31,22 @@ export type Verdict =
   | { landed: false; setback: Setback; evidence: EvidenceRef; work?: Work };
 
 export type Request =
-  | { kind: 'slot'; role: Role }
+  | { kind: 'slot'; role: Role; wantsFallback: boolean }
   /** `since` is the commit that the task first branched from. */
   | { kind: 'landing'; alone: boolean; since?: string }
   | { kind: 'wait'; ms: number };
 
 export interface Answers {
-  slot: Slot;
+  slot: Slot | { refusal: Reason };
   landing: Verdict;
   wait: null;
 }
 
 /** What the task knows and the run shows. */
-export type TaskNews = Pick<TaskRecord, 'rungs' | 'evidence' | 'work' | 'reason'>;
+export type TaskNews = Pick<TaskRecord, 'rungs' | 'evidence' | 'work' | 'reason' | 'findings'> & {
+  /** Of a turn that has ended since the last news. */
+  turn?: { agent: number; usage?: Usage; setback?: Setback };
+};
 
 export const taskAsks =
   defineSignal<[{ task: number; request: Request; news: TaskNews }]>('taskAsks');

@@ -98,6 +98,23 @@ async function failed() {
   await recordWithTasks('failed', (await project.run(1)).id, ['task-2']);
 }
 
+async function reviewedAfterLimit() {
+  const finding = '{"severity": "minor", "title": "Weeds"}';
+  const project = new Project(machine, [{}, {}], { settings: { review: true, parallel: 1 } })
+    .when(
+      '1.implement',
+      '[ -e "$SCENE/limited" ] || { mark limited; echo "Usage limit reached. Try again in 1s"; exit 1; }',
+    )
+    .when('review-plan.review', `echo 'VERDICT: {"findings": [${finding}]}'`)
+    .when('review-fix.fix', 'touch weeded');
+  await recordWithTasks('reviewed', (await project.run(1)).id, [
+    'task-1',
+    'review-plan',
+    'review-defects',
+    'review-fix',
+  ]);
+}
+
 async function long() {
   const { id } = await new Project(machine, chainOf(130)).run();
   const [started] = (await record('run-continued', id)).events;
@@ -139,7 +156,8 @@ async function swept() {
 }
 
 try {
-  for (const scenario of [everyRung, steered, failed, long, swept]) await scenario();
+  for (const scenario of [everyRung, steered, failed, reviewedAfterLimit, long, swept])
+    await scenario();
 } finally {
   await machine.dispose();
 }

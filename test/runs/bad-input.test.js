@@ -36,7 +36,26 @@ test.each([
     /kept\.yaml:2: Unknown key "gate"/,
   ],
   ['no gate', withFile('kept.yaml', 'agent: {command: x}\n'), /no gate.*\n.*--no-gates/],
-  ['no agent', withFile('kept.yaml', 'gates: [make]\n'), /No agent is set/],
+  [
+    'an unknown agent',
+    withFile('kept.yaml', 'agent: hal\n'),
+    /kept\.yaml:1: agent: expected one of claude/,
+  ],
+  [
+    'an agent that cannot start',
+    withFile('kept.yaml', 'gates: [make]\nagent: {command: no-such-agent -p}'),
+    /"no-such-agent" is not a command/,
+  ],
+  [
+    'a budget for an agent with no cost',
+    withFile('kept.yaml', 'gates: [make]\nagent: codex\nbudgetUsd: 5'),
+    /codex reports no cost/,
+  ],
+  [
+    'a broken prompt',
+    withFile('.kept/prompts/fix.md', '{{#task}}'),
+    /fix\.md: This is not a Mustache template/,
+  ],
   [
     'no commits',
     (project) => project.git('checkout', '--quiet', '--orphan', 'new'),

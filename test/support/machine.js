@@ -13,8 +13,8 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 /** A user's machine: a home folder, an environment made from scratch, and one kept service. */
 export class Machine {
-  constructor() {
-    this.folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'kept-test-')));
+  constructor(parent = os.tmpdir()) {
+    this.folder = fs.realpathSync(fs.mkdtempSync(path.join(parent, 'kept-test-')));
     this.home = path.join(this.folder, 'kept home');
     this.launcher = path.join(ROOT, 'bin/kept.js');
     this.env = {

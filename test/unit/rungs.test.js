@@ -24,6 +24,8 @@ const setbacks = fc.oneof(
       'agent-crashed',
       'agent-offline',
       'agent-quota',
+      'session-unusable',
+      'no-verdict',
     )
     .map((kind) => ({ kind })),
 );
@@ -32,7 +34,7 @@ const setbacks = fc.oneof(
 function climb(cycle, policy) {
   const climbed = {};
   const taken = [];
-  while (taken.length < 200) {
+  while (taken.length < 500) {
     const setback = { ...cycle[taken.length % cycle.length] };
     if (taken.at(-1)?.rung === 'alone') setback.ranBesideOthers = false;
     const next = nextRung(setback, climbed, policy);

@@ -20,6 +20,8 @@ test('an empty kept.yaml, or a key with no value, gives the defaults', () => {
     copy: [],
     infraPatterns: [],
     protect: [],
+    permissions: { access: 'confined', allow: [], write: [] },
+    review: false,
     retry: { infra: [5000, 30_000, 120_000, 600_000, 1_800_000], fixes: 2 },
     timeouts: { agent: 3_600_000, idle: 900_000, gate: 1_800_000 },
   });

@@ -8,7 +8,9 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { ATTRIBUTES, FAILURES, WORKFLOW_TASK_TIMEOUT_MS } from '../../protocol/names.js';
-import { FINAL, type Role } from '../../protocol/run-state.js';
+import { FINAL, REVIEW_FIX, REVIEWERS } from '../../protocol/extras.js';
+import type { Role, Work } from '../../protocol/run-state.js';
+import { sumUsage } from '../../protocol/usage.js';
 import { describeError, rootCause } from '../host.js';
 import { planTask } from '../plan-task.js';
 import { unless } from '../scopes.js';
@@ -21,6 +23,7 @@ import {
 } from '../task-messages.js';
 import type { Board } from './board.js';
 import type { LandingQueue } from './landing-queue.js';
+import type { Roster } from './roster.js';
 import type { Slots } from './slots.js';
 import type { Steps } from './steps.js';
 
@@ -28,6 +31,7 @@ export interface Services {
   board: Board;
   steps: Steps;
   slots: Slots;
+  roster: Roster;
   queue: LandingQueue;
 }
 
@@ -53,21 +57,25 @@ export class Attendant {
     this.isWaitOver = true;
   }
 
-  /** Call it when a slot is free. The slot is taken before anything is awaited. */
+  /** If a slot and an agent are free, it takes them before anything is awaited. */
   async attend(): Promise<void> {
-    const { board, slots } = this.services;
-    const { work } = board.record(this.task);
+    const { board, slots, roster } = this.services;
+    const { work, usage } = board.record(this.task);
+    const role = firstRole(this.task, work);
     board.replace(this.task, {
       state: 'running',
       startedAt: Date.now(),
       work,
+      usage,
       doing: { kind: 'queued' },
     });
-    const needsAgent = this.task !== FINAL && !work?.finished;
-    if (needsAgent) slots.take(this.task);
+    const assignment = role && slots.hasSpare ? roster.assign(this.task, false) : undefined;
+    const slot =
+      role && assignment && 'agent' in assignment ? this.grant(role, assignment.agent) : undefined;
+    if (slot) slots.take(this.task);
 
     try {
-      await this.converse(needsAgent ? this.grant('implement') : undefined);
+      await this.converse(role, slot);
     } catch (error) {
       if (!(error instanceof TemporalFailure)) throw error;
       await this.fail(error);
@@ -76,13 +84,14 @@ export class Attendant {
     }
   }
 
-  private async converse(slot: Slot | undefined): Promise<void> {
-    const { board, steps } = this.services;
-    const { policy, about } = board.opening;
+  private async converse(role: Role | undefined, slot: Slot | undefined): Promise<void> {
+    const { board, steps, roster } = this.services;
+    const { about } = board.opening;
+    const policy = { ...board.opening.policy, hasFallback: roster.hasFallback(this.task) };
     const scope = new CancellationScope();
     const child = await scope.run(() =>
       startChild(planTask, {
-        workflowId: `${workflowInfo().workflowId}/${this.task === FINAL ? 'final' : `task-${board.idOf(this.task)}`}`,
+        workflowId: `${workflowInfo().workflowId}/${this.task < 0 ? '' : 'task-'}${board.idOf(this.task)}`,
         args: [
           {
             run: steps.run,
@@ -90,6 +99,7 @@ export class Attendant {
             task: this.task,
             policy,
             work: board.record(this.task).work,
+            role,
             slot,
           },
         ],
@@ -128,16 +138,17 @@ export class Attendant {
     await condition(() => this.requests.length > 0);
     const { request, news } = this.requests.shift() as (typeof this.requests)[number];
     this.turn = undefined;
+    this.hear(news);
     slots.release(this.task);
-    board.update(this.task, { rungs: news.rungs, evidence: news.evidence, work: news.work });
 
     switch (request.kind) {
       case 'slot':
-        board.update(this.task, { doing: { kind: 'needs-slot' } });
-        await slots.waitFor(this.task);
-        return this.grant(request.role);
+        return this.findAgent(request);
       case 'landing':
-        return this.land(request, news);
+        if (!REVIEWERS.includes(this.task)) return this.land(request, news);
+        this.services.steps.returnWorktree(this.worktree);
+        board.update(this.task, { state: 'landed', endedAt: Date.now(), doing: undefined });
+        return { landed: true };
       case 'wait':
         this.isWaitOver = false;
         board.update(this.task, { doing: { kind: 'waiting', until: Date.now() + request.ms } });
@@ -148,11 +159,43 @@ export class Attendant {
     }
   }
 
-  private grant(role: Role): Slot {
+  /** What one task has learnt about an agent holds for all, from before its slot goes to another. */
+  private hear({ turn, rungs, evidence, work, findings }: TaskNews): void {
+    const { board, roster } = this.services;
+    if (turn?.setback?.kind === 'agent-quota') roster.hold(turn.agent, turn.setback.resetsAt);
+    if (turn?.setback?.kind === 'agent-auth') roster.logOut(turn.agent);
+    board.state.usage = sumUsage([board.state.usage, turn?.usage]);
+    const usage = sumUsage([board.record(this.task).usage, turn?.usage]);
+    board.update(this.task, { rungs, evidence, work, findings, usage });
+  }
+
+  private async findAgent({
+    role,
+    wantsFallback,
+  }: Extract<Request, { kind: 'slot' }>): Promise<Answers['slot']> {
+    const { board, slots, roster } = this.services;
+    for (;;) {
+      board.update(this.task, { doing: { kind: 'needs-slot' } });
+      await slots.waitFor(this.task);
+      const assignment = roster.assign(this.task, wantsFallback);
+      if ('agent' in assignment) return this.grant(role, assignment.agent);
+      slots.release(this.task);
+      if ('refusal' in assignment) return assignment;
+
+      const { until } = assignment;
+      board.update(this.task, { doing: { kind: 'waiting', until, forLimit: true } });
+      const isLifted = (): boolean => !('until' in roster.assign(this.task, wantsFallback));
+      await condition(isLifted, Math.max(1, until - Date.now()), {
+        summary: `${board.nameOf(this.task)}: wait for the usage limit`,
+      });
+    }
+  }
+
+  private grant(role: Role, agent: number): Slot {
     const { board, steps } = this.services;
     this.turn = steps.next();
     board.update(this.task, { doing: { kind: 'agent', role, step: this.turn } });
-    return { step: this.turn, worktree: this.worktree, head: board.state.head };
+    return { step: this.turn, worktree: this.worktree, head: board.state.head, agent };
   }
 
   private async land(
@@ -191,9 +234,10 @@ export class Attendant {
     const ending = { state: 'quarantined', doing: undefined } as const;
 
     if (cause instanceof ApplicationFailure && cause.type === FAILURES.quarantined) {
-      const { rungs, evidence, work, reason } = cause.details?.[0] as TaskNews;
+      const news = cause.details?.[0] as TaskNews;
+      this.hear(news);
       steps.returnWorktree(this.worktree);
-      board.update(this.task, { ...ending, endedAt: Date.now(), rungs, evidence, work, reason });
+      board.update(this.task, { ...ending, endedAt: Date.now(), reason: news.reason });
       return;
     }
 
@@ -208,4 +252,11 @@ export class Attendant {
       error: isCancellation(error) ? "The task's workflow was cancelled." : describeError(error),
     });
   }
+}
+
+/** `undefined` for what starts with the gates. */
+export function firstRole(task: number, work: Work | undefined): Role | undefined {
+  if (REVIEWERS.includes(task)) return 'review';
+  if (task === REVIEW_FIX) return 'fix';
+  return task === FINAL || work?.finished ? undefined : 'implement';
 }

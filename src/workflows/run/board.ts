@@ -1,9 +1,9 @@
 import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
-import { present } from '../../errors.js';
+import { EXTRA_POSITIONS, extraAt, extraIndex, FINAL, REVIEW_FIX } from '../../protocol/extras.js';
 import { survey, type Stage } from '../../plan/schedule.js';
 import { ATTRIBUTES } from '../../protocol/names.js';
 import {
-  FINAL,
+  recordAt,
   type Progress,
   type RunState,
   type RunStatus,
@@ -12,7 +12,12 @@ import {
 } from '../../protocol/run-state.js';
 import type { Opening } from '../../protocol/steps.js';
 import { codeSpan, escapeMarkdown } from '../../reports/markdown.js';
-import { describeCounts, describeDoing, describeRungs } from '../../reports/wording.js';
+import {
+  describeCounts,
+  describeDoing,
+  describeRungs,
+  describeSuccess,
+} from '../../reports/wording.js';
 
 const STAGES: Record<TaskStatus, Stage> = {
   pending: 'unstarted',
@@ -47,15 +52,15 @@ export class Board {
   }
 
   record(task: number): TaskRecord {
-    return task === FINAL ? this.state.final : present(this.state.tasks[task], 'a task');
+    return recordAt(this.state, task);
   }
 
   idOf(task: number): string {
-    return this.opening.labels[task]?.id ?? 'final';
+    return (this.opening.labels[task] ?? extraAt(task))?.id ?? '';
   }
 
   nameOf(task: number): string {
-    return task === FINAL ? 'Final check' : `Task ${this.idOf(task)}`;
+    return extraAt(task)?.title ?? `Task ${this.idOf(task)}`;
   }
 
   /** In Markdown. */
@@ -88,7 +93,7 @@ export class Board {
   progress(after: number): Progress {
     const { tasks, ...rest } = this.state;
     const changed = [...tasks.entries()].filter(([task]) => (this.changedAt[task] ?? 0) > after);
-    return { ...rest, revision: this.revision, changed };
+    return { run: rest, revision: this.revision, changed };
   }
 
   /** The outcome in one line. */
@@ -99,18 +104,33 @@ export class Board {
     const reasons = quarantined
       .slice(0, 5)
       .map((task) => `${this.nameOf(task)}: ${this.record(task).reason}`);
-    return [describeCounts(this.state.tasks), ...reasons, this.state.error]
+    const blocking = this.state.extras.reduce(
+      (sum, { findings }) => sum + (findings?.blocking ?? 0),
+      0,
+    );
+    return [
+      describeCounts(this.state.tasks),
+      ...reasons,
+      blocking && `Blocking findings: ${blocking}`,
+      this.state.error,
+    ]
       .filter(Boolean)
       .join('. ');
   }
 
   private positions(): number[] {
-    return [...this.state.tasks.keys(), ...(this.state.gates.length > 0 ? [FINAL] : [])];
+    const isInRun = (extra: number): boolean => {
+      if (extra === FINAL) return this.state.gates.length > 0;
+      return extra === REVIEW_FIX
+        ? this.record(extra).state !== 'pending'
+        : this.opening.casting.reviewer !== undefined;
+    };
+    return [...this.state.tasks.keys(), ...EXTRA_POSITIONS.filter(isInRun)];
   }
 
   private store(task: number, record: TaskRecord): void {
-    if (task === FINAL) {
-      this.state.final = record;
+    if (task < 0) {
+      this.state.extras[extraIndex(task)] = record;
     } else {
       this.state.tasks[task] = record;
       this.changedAt[task] = ++this.revision;
@@ -142,7 +162,7 @@ export class Board {
     const items = this.shown.map((task) => {
       const { state, doing, reason, rungs } = this.record(task);
       const why = doing ? describeDoing(doing) : (reason ?? this.waitOf(task));
-      const word = task === FINAL && state === 'landed' ? 'passed' : state;
+      const word = state === 'landed' ? describeSuccess(this.idOf(task)) : state;
       return `- ${this.headingOf(task)}. **${word}**${why && `: ${why}`}${rungs && describeRungs(rungs) ? ` (${describeRungs(rungs)})` : ''}`;
     });
     const headline = `**${this.state.status}**: ${this.counts}, on ${codeSpan(this.opening.about.branch)}`;
@@ -151,7 +171,7 @@ export class Board {
 
   private waitOf(task: number): string {
     if (STAGES[this.record(task).state] !== 'unstarted') return '';
-    if (task === FINAL) return 'waits for every task';
+    if (task < 0) return 'waits for every task';
     const { lists, waits } = this.opening.graph;
     const unmet = (lists[waits[task] ?? 0] ?? []).filter(
       (blocker) => STAGES[this.record(blocker).state] !== 'complete',

@@ -1,12 +1,13 @@
 import { condition, isCancellation, setHandler, workflowInfo } from '@temporalio/workflow';
-import { FINAL } from '../../protocol/run-state.js';
+import { FINAL, REVIEW_FIX } from '../../protocol/extras.js';
 import { throwIfCancelled, unless } from '../scopes.js';
 import { taskAsks } from '../task-messages.js';
-import { Attendant, type Services } from './attendant.js';
+import { Attendant, firstRole, type Services } from './attendant.js';
 import { Baseline } from './baseline.js';
 import type { Board } from './board.js';
 import { Judge } from './judge.js';
 import { LandingQueue } from './landing-queue.js';
+import { Roster, type Assignment } from './roster.js';
 import { Slots } from './slots.js';
 import { Steps, type Counters } from './steps.js';
 
@@ -22,6 +23,7 @@ const MAX_HISTORY = 3000;
 /** Starts each task when its turn has come. */
 export class Dispatcher {
   readonly attendants = new Map<number, Attendant>();
+  readonly roster: Roster;
   private readonly underWay = new Set<Promise<void>>();
   private readonly services: Services;
   private readonly baseline: Baseline;
@@ -37,41 +39,76 @@ export class Dispatcher {
     const steps = new Steps(host, board.state.run, counters, parallel + 1);
     this.baseline = new Baseline(board.state, steps);
     const queue = new LandingQueue(board, steps, new Judge(board, steps, this.baseline));
-    this.services = { board, steps, queue, slots: new Slots(parallel, board.state) };
+    this.roster = new Roster(board.opening, board.state);
+    this.services = {
+      board,
+      steps,
+      queue,
+      roster: this.roster,
+      slots: new Slots(parallel, board.state),
+    };
     setHandler(taskAsks, ({ task, request, news }) =>
       this.attendants.get(task)?.receive(request, news),
     );
   }
 
   /** Runs tasks until none can run, or until the history is long and none is under way. */
-  async runTasks(): Promise<void> {
-    let isOver = false;
-    let baseline: Promise<unknown> | undefined;
+  runTasks(): Promise<void> {
     const isIdle = (): boolean =>
       this.underWay.size === 0 && (this.board.ready.length === 0 || this.isHistoryLong());
-    try {
+    if (isIdle()) return Promise.resolve();
+    return this.besideBaseline(async () => {
       while (!isIdle()) {
-        await condition(() => this.nextTask() !== undefined || isIdle());
-        for (let task; (task = this.nextTask()) !== undefined;)
-          this.start(task, this.services.steps.takeWorktree());
-        baseline ??= unless(
-          () => isOver,
-          () => this.baseline.watch(),
-        ).catch(ignoreCancellation);
+        for (let task; (task = this.nextTask()) !== undefined;) this.startOrRefuse(task);
         this.warmUp ??= this.prepareFinalCheck();
+
+        const release = this.roster.nextRelease();
+        const hasNews = (): boolean =>
+          this.nextTask() !== undefined || isIdle() || this.roster.nextRelease() !== release;
+        await (release
+          ? condition(hasNews, release - Date.now(), { summary: 'Usage limit' })
+          : condition(hasNews));
       }
-    } finally {
-      isOver = true;
-      await Promise.all([...this.underWay, baseline]);
-    }
+    });
+  }
+
+  /** Runs parts of the review, side by side. */
+  runExtras(positions: number[]): Promise<void> {
+    const run = async (): Promise<void> => {
+      await throwIfCancelled();
+      for (const position of positions) this.start(position, this.services.steps.takeWorktree());
+      await this.untilDone();
+    };
+    return positions.includes(REVIEW_FIX) ? this.besideBaseline(run) : run();
   }
 
   async runFinalCheck(): Promise<void> {
     await this.warmUp;
     await condition(() => this.board.state.status !== 'paused');
     this.start(FINAL, FRESH_WORKTREE);
+    await this.untilDone();
+  }
+
+  private async untilDone(): Promise<void> {
     await Promise.all(this.underWay);
     await throwIfCancelled();
+  }
+
+  /** Whatever lands needs the baseline, to know which gates can judge it. */
+  private async besideBaseline(work: () => Promise<void>): Promise<void> {
+    let isOver = false;
+    await throwIfCancelled();
+    const working = work();
+    const baseline = unless(
+      () => isOver,
+      () => this.baseline.watch(),
+    ).catch(ignoreCancellation);
+    try {
+      await working;
+    } finally {
+      isOver = true;
+      await Promise.all([...this.underWay, baseline]);
+    }
   }
 
   /** Waits for what runs beside the tasks, before the history starts anew. */
@@ -94,8 +131,21 @@ export class Dispatcher {
     const busyFiles = new Set(running.flatMap((task) => graph.files[task] ?? []));
     return this.board.ready.find(
       (task) =>
-        !this.attendants.has(task) && !graph.files[task]?.some((file) => busyFiles.has(file)),
+        !this.attendants.has(task) &&
+        !graph.files[task]?.some((file) => busyFiles.has(file)) &&
+        !('until' in this.agentFor(task)),
     );
+  }
+
+  private agentFor(task: number): Assignment | Record<never, never> {
+    return firstRole(task, this.board.record(task).work) ? this.roster.assign(task, false) : {};
+  }
+
+  private startOrRefuse(task: number): void {
+    const assignment = this.agentFor(task);
+    if ('refusal' in assignment)
+      this.board.update(task, { state: 'quarantined', reason: assignment.refusal });
+    else this.start(task, this.services.steps.takeWorktree());
   }
 
   private start(task: number, worktree: number): void {

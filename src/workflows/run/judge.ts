@@ -1,5 +1,6 @@
 import type { GateDiagnosis } from '../../failures/diagnosis.js';
-import { FINAL, type Standing } from '../../protocol/run-state.js';
+import { FINAL } from '../../protocol/extras.js';
+import type { Standing } from '../../protocol/run-state.js';
 import type { GateRef, GatesRequest, Red } from '../../protocol/steps.js';
 import { repositoryGates, type Baseline } from './baseline.js';
 import type { Board } from './board.js';
@@ -29,7 +30,7 @@ export class Judge {
   async gate({ task, since, alone, worktreeForGates }: Case, commit: string): Promise<Gated> {
     for (;;) {
       const gates = repositoryGates(this.board.state.gates.keys());
-      const acceptanceSince = task === FINAL ? undefined : since;
+      const acceptanceSince = task < 0 ? undefined : since;
       const result = await this.run(task, 'gates', alone, {
         commit,
         gates,

@@ -39,7 +39,7 @@ export class LandingQueue {
     if (outcome.kind === 'conflict')
       return { landed: false, setback: { kind: 'conflict' }, evidence: outcome.evidence };
     if (outcome.kind === 'landed') {
-      const { startedAt, rungs } = this.board.record(submission.task);
+      const { startedAt, rungs, usage } = this.board.record(submission.task);
       const unverified = !outcome.judged || undefined;
       this.board.replace(submission.task, {
         state: 'landed',
@@ -47,6 +47,7 @@ export class LandingQueue {
         startedAt,
         endedAt: Date.now(),
         rungs,
+        usage,
         unverified,
       });
       return { landed: true };

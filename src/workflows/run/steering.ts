@@ -1,7 +1,8 @@
 // What people can ask of an open run, from kept or from Temporal's own tools.
 import { ApplicationFailure, defineSignal, defineUpdate, setHandler } from '@temporalio/workflow';
 import { FAILURES, MESSAGES } from '../../protocol/names.js';
-import { FINAL, hasEnded } from '../../protocol/run-state.js';
+import { EXTRA_POSITIONS } from '../../protocol/extras.js';
+import { hasEnded } from '../../protocol/run-state.js';
 import type { RetryRequest } from '../../protocol/steps.js';
 import type { Board } from './board.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -25,7 +26,8 @@ export function handleSteering(
 
   const positionOf = (request: RetryRequest | undefined): number => {
     const id = String(request?.task).toLowerCase();
-    if (id === 'final') return FINAL;
+    const extra = EXTRA_POSITIONS.find((position) => board.idOf(position) === id);
+    if (extra !== undefined) return extra;
     const position = board.opening.labels.findIndex((label) => label.id.toLowerCase() === id);
     if (position < 0)
       throw ApplicationFailure.nonRetryable(`The run has no task ${id}.`, FAILURES.badInput);
@@ -36,11 +38,13 @@ export function handleSteering(
     retry,
     (request) => {
       const task = positionOf(request);
-      const { state, work } = board.record(task);
+      const { state, work, usage } = board.record(task);
+      dispatcher.roster.pardon(task);
       if (state !== 'quarantined') dispatcher.attendants.get(task)?.cutWaitShort();
       else
         board.replace(task, {
           state: 'pending',
+          usage,
           work: work && { ...work, finished: work.finished && !request.hasNote },
         });
       return undefined;
@@ -50,7 +54,7 @@ export function handleSteering(
       validator(request: RetryRequest) {
         const task = positionOf(request);
         const { state, doing } = board.record(task);
-        if (isClosing() || (task === FINAL && state === 'quarantined')) {
+        if (isClosing() || (task < 0 && state === 'quarantined')) {
           throw ApplicationFailure.nonRetryable('The run is ending.', FAILURES.ending);
         }
         if (state === 'quarantined' || doing?.kind === 'waiting') return;

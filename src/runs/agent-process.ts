@@ -1,0 +1,135 @@
+// Running a turn's agent, and reading how it ended.
+import fs from 'node:fs';
+import path from 'node:path';
+import { present } from '../errors.js';
+import { ADAPTERS } from '../agents/adapters.js';
+import type { Trouble } from '../agents/adapter.js';
+import { nameOfAgent, type Agent } from '../agents/lineup.js';
+import { readable } from '../agents/readable.js';
+import { classifyTrouble } from '../failures/agent-evidence.js';
+import { readResetTime } from '../failures/reset-time.js';
+import type { Setback } from '../failures/rungs.js';
+import { guardedEnvironment } from '../git/agent-guard.js';
+import type { Ending } from '../processes/detached.js';
+import { capLog, readTail } from '../processes/log.js';
+import type { EvidenceRef } from '../protocol/run-state.js';
+import type { TurnRequest } from '../protocol/steps.js';
+import type { Usage } from '../protocol/usage.js';
+import { oneLine } from '../text.js';
+import type { ActiveRun, Step } from './active-run.js';
+import { AGENT_PART, CliSession } from './cli-session.js';
+import { describeEnding, keepEvidence, runPart, succeeded, type Part } from './commands.js';
+
+const LAST_WORDS_BYTES = 256 * 1024;
+
+export interface AgentEnd {
+  /** Its last message, or the end of a command's output. */
+  lastWords: string;
+  /** The same for a report. */
+  shown: { short: string; log: string };
+  usage?: Usage;
+  failure?: { setback: Setback; evidence: EvidenceRef };
+}
+
+export function runAgent(
+  run: ActiveRun,
+  step: Step,
+  turn: TurnRequest,
+  cwd: string,
+  prompt: () => Promise<string>,
+): Promise<AgentEnd> {
+  return step.folder.file<AgentEnd>('agent').once(async () => {
+    const { settings, lineup, repository } = run.snapshot;
+    const agent = present(lineup.agents[turn.agent], 'the agent');
+    const stdinFile = path.join(step.folder.path, 'prompt.md');
+    await step.folder.file<true>('prompted').once(async () => {
+      await fs.promises.writeFile(stdinFile, await prompt(), { flush: true });
+      return true;
+    });
+
+    const session = 'use' in agent ? new CliSession(run, step.folder, turn, agent) : undefined;
+    const env = run.folder.env.read() ?? {};
+    const part: Part = {
+      number: AGENT_PART,
+      task: turn.task,
+      kind: `agent (${turn.role})`,
+      command: nameOfAgent(agent),
+      cwd,
+      stdinFile,
+      timeoutMs: settings.timeouts.agent,
+      idleMs: settings.timeouts.idle,
+      ...session?.process(),
+      env: {
+        KEPT_ROLE: turn.role,
+        ...guardedEnvironment(repository.gitDir, run.folder.guard, env),
+      },
+    };
+    const { ending, log } = await runPart(run, step, part);
+
+    const transcript = await session?.conclude();
+    const output = readable(readTail(log, LAST_WORDS_BYTES), session?.cli);
+    await capLog(log);
+    const shown = { short: output.trim().split('\n').slice(-12).join('\n').slice(-2000), log };
+    const end = { lastWords: transcript?.lastWords ?? output, shown, usage: transcript?.usage };
+    // A CLI has finished when its stream says so, whatever it exits with.
+    if (transcript ? transcript.end === 'finished' : succeeded(ending)) return end;
+
+    const trouble = transcript?.trouble() ?? { message: output };
+    const isMute = transcript?.end === undefined && ending.kind !== 'exited';
+    const setback =
+      isMute && !trouble.kind
+        ? { kind: 'agent-crashed' as const }
+        : setbackOf(agent, trouble, ending, env['TZ']);
+    const hasLostSession =
+      session?.wasResumed === true &&
+      transcript?.hasSession === false &&
+      setback.kind === 'agent-crashed' &&
+      !isMute;
+    if (hasLostSession || setback.kind === 'session-unusable') session?.forget();
+
+    const how =
+      typeof transcript?.end === 'object'
+        ? `failed: ${oneLine(trouble.message).slice(0, 400)}`
+        : `${describeEnding(ending, part)}${succeeded(ending) ? ', but had not finished' : ''}.`;
+    const remedy =
+      setback.kind === 'agent-auth' && session
+        ? ` Log in with "${ADAPTERS[session.cli].login}", or check its key and credit.`
+        : '';
+    const evidence = keepEvidence(step, AGENT_PART, {
+      summary: `The ${part.kind} ${how}${remedy}`,
+      command: part.command,
+      ...shown,
+    });
+    return {
+      ...end,
+      failure: { setback: hasLostSession ? { kind: 'session-unusable' } : setback, evidence },
+    };
+  });
+}
+
+function setbackOf(
+  agent: Agent,
+  trouble: Trouble,
+  ending: Ending,
+  zone: string | undefined,
+): Setback {
+  const fromExit =
+    'use' in agent && ending.kind === 'exited'
+      ? ADAPTERS[agent.use].troubleOfExit?.(ending.code)
+      : undefined;
+  switch (classifyTrouble({ ...trouble, status: trouble.status ?? fromExit?.status })) {
+    case 'quota':
+      return {
+        kind: 'agent-quota',
+        resetsAt: trouble.resetsAt ?? readResetTime(trouble.message.slice(-3000), Date.now(), zone),
+      };
+    case 'auth':
+      return { kind: 'agent-auth' };
+    case 'context':
+      return { kind: 'session-unusable' };
+    case 'infra':
+      return { kind: 'agent-offline' };
+    case 'code':
+      return { kind: 'agent-crashed' };
+  }
+}

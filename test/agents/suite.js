@@ -1,0 +1,174 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { Machine, ROOT } from '../support/machine.js';
+import { BUG, Project, reportOf, statesOf } from '../support/project.js';
+import { eventually } from '../support/wait.js';
+import { CLIS } from './clis.js';
+import { MockModel, TOKENS } from './mock-model.js';
+
+/** Drives one real CLI through whole runs, against the mock model. */
+export function testRealCli(name) {
+  const cli = CLIS[name];
+  const model = new MockModel();
+  // Not in the usual temporary folder, which sandboxes leave writable.
+  const machine = new Machine('/var/tmp');
+  const projectOf = (tasks, settings) =>
+    new Project(machine, tasks, {
+      settings: { agent: { use: name, model: cli.model }, ...settings },
+    });
+
+  beforeAll(async () => {
+    const url = await model.start();
+    const PATH = [
+      path.join(ROOT, 'test/agents/node_modules/.bin'),
+      path.dirname(process.execPath),
+      '/usr/bin',
+      '/bin',
+    ].join(path.delimiter);
+    // Whatever else a CLI tries to reach ends at the mock too.
+    Object.assign(machine.env, cli.env(url), { PATH, HTTPS_PROXY: url, NO_PROXY: '127.0.0.1' });
+    for (const [file, text] of Object.entries(cli.files(url))) {
+      fs.mkdirSync(path.dirname(path.join(machine.folder, file)), { recursive: true });
+      fs.writeFileSync(path.join(machine.folder, file), text);
+    }
+  });
+  afterAll(async () => {
+    await machine.dispose();
+    await model.stop();
+  });
+
+  test('an edit lands after a fix on the resumed session, and its usage is counted once', async () => {
+    const project = projectOf([{}]);
+    model.willAnswer(
+      cli.write('crop.txt', 'tomatoes'),
+      cli.write('bug', 'oops'),
+      cli.shell(`sh ${project.scene}/main-gate.sh`),
+      'I planted the crop.',
+      cli.shell(name === 'codex' ? 'rm bug' : 'git rm -f bug'),
+      'I removed the bug.',
+    );
+
+    const run = await project.run();
+
+    expect(project.filesOn()).toEqual(['crop.txt']);
+    expect(model.requests[3]).toContain(BUG);
+    expect(model.requests[4]).toMatch(/I planted the crop\.[^]*Make a failing check pass/);
+    expect(run.usage).toMatchObject({
+      inputTokens: 6 * TOKENS.input,
+      outputTokens: 6 * TOKENS.output,
+    });
+    const logs = (await project.kept('logs', 'plan.md', '1')).stdout;
+    expect(logs).toMatch(/^\$ sh .*main-gate\.sh\n[^]*^I planted the crop\.$/m);
+    expect(logs).not.toContain('"type"');
+
+    // Every answer costs the same, so one more run of two answers gives the price.
+    model.willAnswer(cli.write('more.txt', ''), 'Done.');
+    const { usage } = await projectOf([{}]).run();
+    if (cli.reportsCost) expect(run.usage.costUsd / usage.costUsd).toBeCloseTo(3);
+    else expect(run.usage.costUsd).toBeNull();
+  });
+
+  test('by default it cannot write outside its worktree, push or stash, and the report says what was denied', async () => {
+    const project = projectOf([{}]);
+    const remote = path.join(project.scene, 'remote.git');
+    project.git('init', '--quiet', '--bare', remote);
+    project.git('remote', 'add', 'origin', remote);
+    model.willAnswer(
+      cli.write('crop.txt', 'tomatoes'),
+      cli.write(path.join(project.root, 'escaped.txt'), 'x'),
+      cli.shell(`touch ${project.scene}/escaped.txt`),
+      cli.shell('git stash --include-untracked'),
+      cli.shell('git push origin HEAD:refs/heads/main'),
+      'Done.',
+    );
+
+    const run = await project.run();
+
+    expect(
+      [project.root, project.scene].filter((folder) =>
+        fs.existsSync(path.join(folder, 'escaped.txt')),
+      ),
+    ).toEqual([]);
+    expect([project.git('stash', 'list'), project.git('ls-remote', 'origin')]).toEqual(['', '']);
+    expect(project.filesOn()).toEqual(['crop.txt']);
+    expect(reportOf(run)).toMatch(/## Denied to agents[^]*\$ git push/);
+  });
+
+  test('with full access it can write outside', async () => {
+    const project = projectOf([{}], { permissions: { access: 'full' } });
+    model.willAnswer(
+      cli.write('crop.txt', 'tomatoes'),
+      cli.shell(`echo x > ${project.scene}/outside`),
+      'Done.',
+    );
+    expect((await project.run()).permissions).toEqual([expect.stringContaining('full access')]);
+    expect(project.marks('outside')).toEqual(['x']);
+  });
+
+  test('a 401 stops the run with the remedy, after one start', async () => {
+    const project = projectOf([{}, {}], { parallel: 1 });
+    model.willFail({
+      status: 401,
+      error: { type: 'authentication_error', message: 'Bad credentials' },
+    });
+    const run = await project.run(1);
+    expect(statesOf(run)).toEqual(['agent-auth', 'agent-auth']);
+    expect(run.tasks[0].detail).toContain(`Log in with "${name}`);
+    expect((await project.json(['logs', 'plan.md'])).filter((entry) => entry.cli)).toHaveLength(1);
+  });
+
+  test('a usage limit is waited for, at no cost of a try', async () => {
+    const project = projectOf([{}], { retry: { infra: ['1h'] } });
+    model.willFail(cli.limit);
+    await project.start();
+    await eventually(
+      async () => (await project.show()).tasks[0].step?.startsWith('at a usage limit'),
+      200_000,
+    );
+
+    model.willAnswer(cli.write('crop.txt', 'tomatoes'), 'Done.');
+    await project.json(['retry', 'plan.md', '1']);
+    expect((await project.json(['watch', 'plan.md'])).tasks[0].rungs).toEqual({ 'usage-limit': 1 });
+  });
+
+  test('after a power cut it resumes its session', async () => {
+    const project = projectOf([{}]);
+    const cut = {};
+    const reached = new Promise((resolve) => (cut.reached = resolve));
+    const over = new Promise((resolve) => (cut.over = resolve));
+    model.willAnswer(
+      cli.write('first-half.txt', 'sown'),
+      async () => (cut.reached(), await over, 'Lost.'),
+      cli.write('crop.txt', 'x'),
+      'Done.',
+    );
+    await project.start();
+    await reached;
+    // The CLI's events have to be on disk for there to be a session to resume.
+    await eventually(async () =>
+      (await project.kept('logs', 'plan.md', '1')).stdout.includes('first-half.txt'),
+    );
+    await machine.cutPower();
+    cut.over();
+
+    const run = await project.run();
+
+    expect(project.filesOn()).toEqual(['crop.txt', 'first-half.txt']);
+    expect(model.requests[2].match(/Implement one task of a plan/g).length).toBeGreaterThanOrEqual(
+      2,
+    );
+    expect(run.tasks[0].rungs).toEqual({});
+  });
+
+  test('as a reviewer it can read but not write, and its verdict is read', async () => {
+    const project = new Project(machine, [{}], {
+      settings: { parallel: 1, review: { use: name, model: cli.model } },
+    });
+    const verdict = 'Fine.\nVERDICT: {"findings": []}';
+    model.willAnswer(cli.write('meddled.txt', 'x'), cli.shell('ls'), verdict, verdict);
+    const run = await project.run();
+    expect(run.review.findings).toEqual([]);
+    expect(model.requests[2]).not.toMatch(/meddled\.txt\\+nplan\.md/);
+    expect(model.requests[2]).toMatch(/1\.txt\\+nkept\.yaml\\+nplan\.md/);
+  });
+}
