@@ -6,8 +6,8 @@ import { eventually } from '../support/wait.js';
 import { CLIS } from './clis.js';
 import { MockModel, TOKENS } from './mock-model.js';
 
-/** Drives one real CLI through whole runs, against the mock model. */
-export function testRealCli(name) {
+/** Drives one real CLI through whole runs, against the mock model. The `broken` programs fail when run. */
+export function testRealCli(name, broken = []) {
   const cli = CLIS[name];
   const model = new MockModel();
   // Not in the usual temporary folder, which sandboxes leave writable.
@@ -19,7 +19,10 @@ export function testRealCli(name) {
 
   beforeAll(async () => {
     const url = await model.start();
+    for (const program of broken)
+      fs.writeFileSync(path.join(machine.folder, program), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
     const PATH = [
+      machine.folder,
       path.join(ROOT, 'test/agents/node_modules/.bin'),
       path.dirname(process.execPath),
       '/usr/bin',
@@ -133,23 +136,21 @@ export function testRealCli(name) {
 
   test('after a power cut it resumes its session', async () => {
     const project = projectOf([{}]);
-    const cut = {};
-    const reached = new Promise((resolve) => (cut.reached = resolve));
-    const over = new Promise((resolve) => (cut.over = resolve));
+    let isCut = false;
     model.willAnswer(
       cli.write('first-half.txt', 'sown'),
-      async () => (cut.reached(), await over, 'Lost.'),
+      () => eventually(() => isCut && 'Nobody hears this.'),
       cli.write('crop.txt', 'x'),
       'Done.',
     );
     await project.start();
-    await reached;
+    await eventually(() => model.requests.length === 2);
     // The CLI's events have to be on disk for there to be a session to resume.
     await eventually(async () =>
       (await project.kept('logs', 'plan.md', '1')).stdout.includes('first-half.txt'),
     );
     await machine.cutPower();
-    cut.over();
+    isCut = true;
 
     const run = await project.run();
 

@@ -1,0 +1,3 @@
+import { testRealCli } from './suite.js';
+
+testRealCli('claude', ['bwrap']);
