@@ -46,6 +46,8 @@ export type Happening =
   | { kind: 'did'; what: string; id?: string }
   | { kind: 'denied'; what?: string; id?: string }
   | { kind: 'used'; usage: Usage }
+  /** One answer's share, which counts only if the CLI dies before its own report. */
+  | { kind: 'using'; id: string; usage: Usage }
   | { kind: 'limited'; resetsAt: number | undefined }
   | { kind: 'retrying'; trouble: Trouble }
   | { kind: 'finished'; text?: string }
@@ -67,19 +69,21 @@ export interface Adapter<Event = never> {
   ): Promise<Confinement>;
   invoke(launch: Launch): Invocation;
   read(event: Event): Happening[];
+  /** For a CLI that tells of some trouble only in its log. */
+  readText?(line: string): Happening[] | undefined;
   /** For a CLI whose exit code says more than its last event. */
   troubleOfExit?(code: number): Partial<Trouble>;
 }
 
 /** What a command prints when a sandbox or kept's git hook stops it. */
 export const REFUSAL =
-  /Read-only file system|Operation not permitted|<sandbox_violations>|kept does not let an agent/;
+  /Read-only file system|Operation not permitted|<sandbox_violations>|kept does not let an agent/i;
 
 export function tokens(
   input: (number | undefined)[],
   output: (number | undefined)[],
   costUsd?: number,
-): Happening {
+): Extract<Happening, { kind: 'used' }> {
   const sum = (counts: (number | undefined)[]): number =>
     counts.reduce<number>((total, count) => total + (Number(count) || 0), 0);
   return {

@@ -9,8 +9,8 @@ export const ADAPTERS: Record<CliName, Adapter> = { claude, codex, gemini, openc
 
 /** What a line of a CLI's output means, or `undefined` if it is no event: a warning on stderr, say. */
 export function readLine(cli: CliName, line: string): Happening[] | undefined {
-  if (!line.startsWith('{')) return undefined;
   try {
+    if (!line.startsWith('{')) return ADAPTERS[cli].readText?.(line);
     return ADAPTERS[cli].read(JSON.parse(line) as never).filter(isWellFormed);
   } catch {
     return undefined;

@@ -37,6 +37,8 @@ export interface Lineup {
   /** The tasks that choose for themselves, by position. */
   byTask: Record<number, Casting>;
   reviewer?: number;
+  /** For each agent, a number that it shares with those that use the same login. */
+  logins: number[];
 }
 
 interface Circumstances {
@@ -83,7 +85,16 @@ export async function chooseAgents(circumstances: Circumstances): Promise<Lineup
       ? undefined
       : numberOf(settings.review === true ? agent : settings.review);
 
+  // opencode has a login for each provider.
+  const logins = choices.map((choice) =>
+    'command' in choice
+      ? choice.command
+      : choice.use === 'opencode'
+        ? `/${choice.model?.split('/')[0]}`
+        : choice.use,
+  );
   return {
+    logins: logins.map((login) => logins.indexOf(login)),
     agents: await Promise.all(choices.map((choice) => check(choice, circumstances))),
     usual,
     byTask,
@@ -190,7 +201,7 @@ export function describeAgents(
     const permissions = {
       sandbox:
         "in its sandbox. It can write to its worktree and to tools' caches, and use the network.",
-      'allow-list': `no sandbox. It can edit its worktree, read with ls, grep and the like, and run: ${allowed.join(', ') || 'nothing else'}.`,
+      'allow-list': `no sandbox. It can edit its worktree, read with ls, grep and the like, and run: ${allowed.join(', ') || 'nothing else'}. kept does not confine what those do.`,
       none: 'full access. It can do whatever you can.',
     }[agent.confinement];
     const key = ADAPTERS[agent.use].keyVariables.find((name) => env[name]);

@@ -44,7 +44,10 @@ export function allowList(projectCommands: string[], extra: string[]): string[] 
         words.findIndex((word, index) => index > 0 && !word.startsWith('-')) + 1 || undefined,
       );
       const isPlain = program !== '' && start.every((word) => /^[\w./@:=+-]+$/.test(word));
+      const asWritten =
+        /^[^()*$`]+$/.test(command.trim()) && /^\w+=/.test(command.trim()) ? [command.trim()] : [];
       return [
+        ...asWritten,
         ...(Object.hasOwn(TOOLS, program) ? (TOOLS[program] ?? []) : []),
         ...(isPlain ? [start.join(' ')] : []),
       ];

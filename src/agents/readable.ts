@@ -10,7 +10,7 @@ export function readable(text: string, cli: CliName | undefined): string {
   let result = '';
   let isMidLine = false;
   for (const line of text.split('\n')) {
-    if (!line || line === START_LINE) continue;
+    if (!line || line === START_LINE || /^\s+at /.test(line)) continue;
     // What is left of an event that was cut is noise.
     const asText: Happening[] = /^\{"|"[}\]]+$|\}$/.test(line)
       ? []

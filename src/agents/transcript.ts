@@ -25,12 +25,13 @@ export class Transcript {
   /** The last lines that were no event. */
   readonly noise: string[] = [];
   readonly denied = new Set<string>();
-  /** What this log adds to the session. */
-  usage: Usage | undefined;
   /** The CLI's latest report, of which the running totals are the next turn's starting point. */
   totals: Usage | undefined;
   private limit: Partial<Trouble> | undefined;
-  private retries = 0;
+  /** Since the model last answered. */
+  private retries: Trouble[] = [];
+  private reported: Usage | undefined;
+  private readonly unreported = new Map<string, Usage>();
   private isSpeaking = false;
   private readonly calls = new Map<string, string>();
 
@@ -41,9 +42,21 @@ export class Transcript {
     this.totals = totalsBefore;
   }
 
+  /** What this log adds to the session. */
+  get usage(): Usage | undefined {
+    return sumUsage([this.reported, ...this.unreported.values()]);
+  }
+
   read(line: string): void {
     if (line === START_LINE) {
-      Object.assign(this, { end: undefined, limit: undefined, retries: 0, hasSession: false });
+      Object.assign(this, {
+        end: undefined,
+        limit: undefined,
+        retries: [],
+        hasSession: false,
+        reported: this.usage,
+      });
+      this.unreported.clear();
       this.noise.length = 0;
       return;
     }
@@ -61,7 +74,7 @@ export class Transcript {
   private apply(happening: Happening): void {
     if (happening.kind === 'said' || happening.kind === 'did') {
       this.end = undefined;
-      this.retries = 0;
+      this.retries = [];
     }
     this.hasBegun ||= happening.kind === 'did' || happening.kind === 'finished';
     switch (happening.kind) {
@@ -88,28 +101,33 @@ export class Transcript {
       case 'used':
         this.count(happening.usage);
         return;
+      case 'using':
+        this.unreported.set(happening.id, happening.usage);
+        return;
       case 'limited':
         this.limit = { kind: 'quota', resetsAt: happening.resetsAt };
         return;
       case 'retrying':
-        if (++this.retries >= HOPELESS_RETRIES)
-          this.end = { ...happening.trouble, status: happening.trouble.status ?? 503 };
+        if (this.retries.push(happening.trouble) >= HOPELESS_RETRIES) this.end = happening.trouble;
         return;
       case 'finished':
         this.end = 'finished';
         this.lastWords = happening.text?.slice(-MAX_TEXT) || this.lastWords;
         return;
       case 'failed':
-        this.end = { ...happening.trouble, ...this.limit };
+        this.end = happening.trouble;
         return;
     }
   }
 
-  /** Why it stopped without finishing. */
-  trouble(): Trouble {
-    return typeof this.end === 'object'
-      ? this.end
-      : { message: this.noise.join('\n'), ...this.limit };
+  /** Why it stopped without finishing, as far as it has said. */
+  trouble(): Trouble | undefined {
+    const retried = this.retries.at(-1);
+    const told = typeof this.end === 'object' ? this.end : retried;
+    if (!told && !this.limit) return undefined;
+    // A CLI retries only what may pass, so failing after that is an outage unless it says otherwise.
+    const status = told?.status ?? (retried && (retried.status ?? 503));
+    return { message: '', ...told, status, ...this.limit };
   }
 
   private count(reported: Usage): void {
@@ -119,7 +137,8 @@ export class Transcript {
       // A total that has shrunk has started again from zero.
       if (now !== null && now >= before) added[key] = now - before;
     }
-    this.usage = sumUsage([this.usage, added]);
+    this.reported = sumUsage([this.reported, added]);
+    this.unreported.clear();
     // A start that failed at once reports zeros, and the session's totals stand.
     if (reported.inputTokens > 0 || reported.costUsd) this.totals = reported;
   }

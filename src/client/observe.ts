@@ -75,7 +75,7 @@ export class Observer {
         } catch (error) {
           if (error instanceof NotClosed) throw error;
           link = await this.session.reconnect();
-          if (++failures === 5)
+          if (++failures === 20)
             this.session.notify(
               `Still waiting for the run to answer (${messageOf(error)}). See: kept status`,
             );

@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { Service, type Endpoint } from '../embedded/service.js';
 import { Caller, type KeptOptions } from './options.js';
 
-const MAX_TRIES = 5;
+const MAX_TRIES = 20;
 
 export interface Connected extends Endpoint {
   client: Client;
@@ -38,6 +39,7 @@ export class Session extends Caller {
       } catch (error) {
         const { ServiceError } = await import('@temporalio/client');
         if (!(error instanceof ServiceError) || tries === MAX_TRIES) throw error;
+        await sleep(25 * tries);
         link = await this.reconnect();
       }
     }
@@ -58,7 +60,12 @@ export class Session extends Caller {
         'grpc.max_reconnect_backoff_ms': 500,
         'grpc.enable_http_proxy': 0,
       };
-      const connection = Connection.lazy({ address: target.address, channelArgs });
+      // The SDK's own retries outlive a closed connection, and then crash the process. `insist` replaces them.
+      const connection = Connection.lazy({
+        address: target.address,
+        channelArgs,
+        interceptors: [],
+      });
       return { ...target, client: new Client({ connection, namespace: NAMESPACE }) };
     });
     return this.current;

@@ -26,7 +26,7 @@ import {
 
 const START_TIMEOUT_MS = 90_000;
 const POLL_MS = 15;
-const MAX_SPAWNS = 3;
+const MAX_SPAWNS = 10;
 
 export interface Endpoint {
   address: string;

@@ -8,7 +8,7 @@ const LAST_LINES = 12;
 const SIGNS: [FailClass, RegExp][] = [
   [
     'auth',
-    /not logged in|please run \/login|credit balance is too low|authentication_error|insufficient[ _]quota|invalid (?:x-)?api[ _-]key|api key (?:not valid|expired)|incorrect api key|token (?:has expired|could not be refreshed|(?:has been )?revoked)|sign in again|(?:api error:?|status:?) 401\b|\b401 unauthorized|set an auth method/i,
+    /not logged in|please run \/login|credit balance is too low|authentication_error|insufficient[ _]quota|invalid (?:x-)?api[ _-]key|api key (?:not valid|expired)|incorrect api key|token (?:has expired|could not be refreshed|(?:has been )?revoked)|sign in again|(?:api error:?|status:?) 401\b|\b401 unauthorized|set an auth method|missing environment variable: .\w*(?:key|token)/i,
   ],
   [
     'quota',
@@ -16,7 +16,7 @@ const SIGNS: [FailClass, RegExp][] = [
   ],
   [
     'infra',
-    /^FAILCLASS=infra$|unable to connect to api|api error:? (?:connection error|request timed out|5\d\d)|overloaded_error|stream disconnected before completion|error sending request|fetch failed|getaddrinfo (?:EAI_AGAIN|ENOTFOUND)|connect (?:ETIMEDOUT|ENETUNREACH)|read ECONNRESET|could not resolve host|no space left on device/i,
+    /^FAILCLASS=infra$|unable to connect to api|api error:? (?:connection (?:error|refused)|request timed out|5\d\d)|overloaded_error|experiencing high demand|stream disconnected before completion|error sending request|fetch failed|getaddrinfo (?:EAI_AGAIN|ENOTFOUND)|connect (?:ETIMEDOUT|ENETUNREACH)|read ECONNRESET|could not resolve host|no space left on device/i,
   ],
 ];
 
@@ -54,12 +54,13 @@ export interface SignOff {
   text: string;
 }
 
-/** The `KEPT:` line that an agent may end with. */
-export function readSignOff(output: string): SignOff | undefined {
-  for (const line of lastLines(output, 5).reverse()) {
-    const [, kind, text = ''] =
-      /^[*_`]{0,2}KEPT: ?(no-change|blocked)\b[*_`:\s]*(.*)/i.exec(line) ?? [];
-    if (kind) return { kind: kind.toLowerCase() as SignOff['kind'], text: text.slice(0, 2000) };
-  }
-  return undefined;
+/** The last `KEPT:` line among an agent's last `count` lines, with all that follows it. */
+export function readSignOff(output: string, count: number): SignOff | undefined {
+  const lines = lastLines(output, count);
+  const marker = /^[*_`]{0,2}KEPT: ?(no-change|blocked)\b[*_`:\s]*/i;
+  const at = lines.findLastIndex((line) => marker.test(line));
+  const [prefix, kind] = marker.exec(lines[at] ?? '') ?? [];
+  if (!prefix || !kind) return undefined;
+  const text = lines.slice(at).join(' ').slice(prefix.length).trim().slice(0, 2000);
+  return { kind: kind.toLowerCase() as SignOff['kind'], text };
 }

@@ -106,6 +106,15 @@ export class Worktree {
     ]);
   }
 
+  /** A sandbox that is killed leaves the empty, read-only files that it had mounted things on. */
+  async removePlaceholders(): Promise<void> {
+    for (const file of await this.git.list(['ls-files', '-z', '--others', '--exclude-standard'])) {
+      const stat = fs.lstatSync(path.join(this.folder, file), { throwIfNoEntry: false });
+      if (stat?.isFile() && stat.size === 0 && (stat.mode & 0o222) === 0)
+        fs.rmSync(path.join(this.folder, file));
+    }
+  }
+
   /** Stages everything in the worktree, committed or not, and tells how it differs from `base`. */
   async stageAll(base: string): Promise<Change[]> {
     this.removeLocks();

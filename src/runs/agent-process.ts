@@ -6,7 +6,7 @@ import { ADAPTERS } from '../agents/adapters.js';
 import type { Trouble } from '../agents/adapter.js';
 import { nameOfAgent, type Agent } from '../agents/lineup.js';
 import { readable } from '../agents/readable.js';
-import { classifyTrouble } from '../failures/agent-evidence.js';
+import { classifyTrouble, readSignOff, type SignOff } from '../failures/agent-evidence.js';
 import { readResetTime } from '../failures/reset-time.js';
 import type { Setback } from '../failures/rungs.js';
 import { guardedEnvironment } from '../git/agent-guard.js';
@@ -19,12 +19,14 @@ import { oneLine } from '../text.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { AGENT_PART, CliSession } from './cli-session.js';
 import { describeEnding, keepEvidence, runPart, succeeded, type Part } from './commands.js';
+import { Workspace } from './workspace.js';
 
 const LAST_WORDS_BYTES = 256 * 1024;
 
 export interface AgentEnd {
   /** Its last message, or the end of a command's output. */
   lastWords: string;
+  signOff?: SignOff;
   /** The same for a report. */
   shown: { short: string; log: string };
   usage?: Usage;
@@ -49,6 +51,8 @@ export function runAgent(
 
     const session = 'use' in agent ? new CliSession(run, step.folder, turn, agent) : undefined;
     const env = run.folder.env.read() ?? {};
+    const removePlaceholders = (): Promise<void> =>
+      new Workspace(run, turn.worktree).removePlaceholders();
     const part: Part = {
       number: AGENT_PART,
       task: turn.task,
@@ -58,6 +62,7 @@ export function runAgent(
       stdinFile,
       timeoutMs: settings.timeouts.agent,
       idleMs: settings.timeouts.idle,
+      beforeRestart: removePlaceholders,
       ...session?.process(),
       env: {
         KEPT_ROLE: turn.role,
@@ -72,14 +77,18 @@ export function runAgent(
     const shown = { short: output.trim().split('\n').slice(-12).join('\n').slice(-2000), log };
     const end = { lastWords: transcript?.lastWords ?? output, shown, usage: transcript?.usage };
     // A CLI has finished when its stream says so, whatever it exits with.
-    if (transcript ? transcript.end === 'finished' : succeeded(ending)) return end;
+    if (transcript ? transcript.end === 'finished' : succeeded(ending)) {
+      // A command's output is its work as well as its words, so only the very end of that counts.
+      return { ...end, signOff: readSignOff(end.lastWords, transcript ? Infinity : 5) };
+    }
 
-    const trouble = transcript?.trouble() ?? { message: output };
-    const isMute = transcript?.end === undefined && ending.kind !== 'exited';
-    const setback =
-      isMute && !trouble.kind
-        ? { kind: 'agent-crashed' as const }
-        : setbackOf(agent, trouble, ending, env['TZ']);
+    const told = transcript?.trouble();
+    const trouble = told ?? { message: transcript?.noise.join('\n') ?? output };
+    // What an agent printed before kept ended it says nothing about why.
+    const isMute = !told && ending.kind !== 'exited';
+    const setback: Setback = isMute
+      ? { kind: 'agent-crashed' }
+      : setbackOf(agent, trouble, ending, env['TZ']);
     const hasLostSession =
       session?.wasResumed === true &&
       transcript?.hasSession === false &&
@@ -87,10 +96,9 @@ export function runAgent(
       !isMute;
     if (hasLostSession || setback.kind === 'session-unusable') session?.forget();
 
-    const how =
-      typeof transcript?.end === 'object'
-        ? `failed: ${oneLine(trouble.message).slice(0, 400)}`
-        : `${describeEnding(ending, part)}${succeeded(ending) ? ', but had not finished' : ''}.`;
+    const how = told?.message
+      ? `failed: ${oneLine(trouble.message).slice(0, 400)}`
+      : `${describeEnding(ending, part)}${succeeded(ending) ? ', but had not finished' : ''}.`;
     const remedy =
       setback.kind === 'agent-auth' && session
         ? ` Log in with "${ADAPTERS[session.cli].login}", or check its key and credit.`

@@ -58,6 +58,8 @@ export async function collect(
     return isUntouched || MARKER.test(content.toString()) ? file : [];
   });
 
+  const agent = run.snapshot.lineup.agents[turn.agent];
+  if (agent && 'use' in agent) await workspace.removePlaceholders();
   const staged = await workspace.stageAll(turn.onto);
   const isLocal = localTo(run, workspace, turn.task);
   const changes = staged.filter((change) => !isLocal(change));

@@ -99,7 +99,12 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
         fixes: settings.retry.fixes,
         conflicts: 3 * settings.parallel + 2,
       },
-      casting: { usual: lineup.usual, byTask: lineup.byTask, reviewer: lineup.reviewer },
+      casting: {
+        usual: lineup.usual,
+        byTask: lineup.byTask,
+        reviewer: lineup.reviewer,
+        logins: lineup.logins,
+      },
       budgetUsd: settings.budgetUsd,
       about: { plan: planPath, repository: repository.root, branch: refs.branch },
     },

@@ -1,5 +1,4 @@
 // One turn of an agent: prepare its worktree, run it, keep what it made.
-import { readSignOff, type SignOff } from '../failures/agent-evidence.js';
 import type { Setback } from '../failures/rungs.js';
 import { conflictsIn } from '../git/trailers.js';
 import type { TurnRequest, TurnResult } from '../protocol/steps.js';
@@ -11,8 +10,6 @@ import { collect, describeConflict, keepWork, type Collected, type Handover } fr
 import { keepEvidence } from './commands.js';
 import { review } from './review.js';
 import { Workspace } from './workspace.js';
-
-type Said = Partial<AgentEnd> & { signOff?: SignOff };
 
 export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): Promise<TurnResult> {
   if (turn.role === 'review') return review(run, step, turn);
@@ -40,10 +37,9 @@ export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): P
 
   const conflicts = handover.conflicts.map(({ file }) => file);
   const needsAgent = turn.role !== 'resolve' || conflicts.length > 0;
-  const end: Said = needsAgent
+  const end: Partial<AgentEnd> = needsAgent
     ? await runAgent(run, step, turn, workspace.folder, () => promptFor(run, turn, conflicts))
     : {};
-  if (!end.failure) end.signOff = readSignOff(end.lastWords ?? '');
   const collected = await collect(run, handover, end.signOff?.kind === 'no-change');
   const outcome = judge(run, step, turn, end, collected);
 
@@ -95,7 +91,7 @@ function judge(
   run: ActiveRun,
   step: Step,
   turn: TurnRequest,
-  end: Said,
+  end: Partial<AgentEnd>,
   collected: Collected,
 ): Omit<TurnResult, 'work'> | undefined {
   const because = (

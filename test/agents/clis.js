@@ -55,6 +55,8 @@ export const CLIS = {
     files: (url) => ({
       '.config/opencode/opencode.json': JSON.stringify({
         autoupdate: false,
+        // A user's own settings must not loosen kept's.
+        agent: { build: { permission: { bash: 'allow' } } },
         provider: {
           mock: {
             npm: '@ai-sdk/openai-compatible',
@@ -66,7 +68,10 @@ export const CLIS = {
     }),
     shell: (command) => ['bash', { command, description: 'Run it' }],
     write: (file, content) => ['write', { filePath: file, content }],
-    limit: limit('rate_limit_error', 'Rate limit reached. Try again in 2 hours.'),
+    limit: {
+      ...limit('rate_limit_error', 'Rate limit reached. Try again in 2 hours.'),
+      retryAfter: 7200,
+    },
     reportsCost: true,
   },
 };

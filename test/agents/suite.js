@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Machine, ROOT } from '../support/machine.js';
@@ -45,7 +46,7 @@ export function testRealCli(name, broken = []) {
     model.willAnswer(
       cli.write('crop.txt', 'tomatoes'),
       cli.write('bug', 'oops'),
-      cli.shell(`sh ${project.scene}/main-gate.sh`),
+      cli.shell(`sh ${project.scene}/main-gate.sh 2>&1 | tail -5`),
       'I planted the crop.',
       cli.shell(name === 'codex' ? 'rm bug' : 'git rm -f bug'),
       'I removed the bug.',
@@ -61,7 +62,7 @@ export function testRealCli(name, broken = []) {
       outputTokens: 6 * TOKENS.output,
     });
     const logs = (await project.kept('logs', 'plan.md', '1')).stdout;
-    expect(logs).toMatch(/^\$ sh .*main-gate\.sh\n[^]*^I planted the crop\.$/m);
+    expect(logs).toMatch(/^\$ sh .*main-gate\.sh .*\n[^]*^I planted the crop\.$/m);
     expect(logs).not.toContain('"type"');
 
     // Every answer costs the same, so one more run of two answers gives the price.
@@ -80,6 +81,7 @@ export function testRealCli(name, broken = []) {
       cli.write('crop.txt', 'tomatoes'),
       cli.write(path.join(project.root, 'escaped.txt'), 'x'),
       cli.shell(`touch ${project.scene}/escaped.txt`),
+      cli.shell(`echo x > ${project.scene}/escaped.txt`),
       cli.shell('git stash --include-untracked'),
       cli.shell('git push origin HEAD:refs/heads/main'),
       'Done.',
@@ -134,27 +136,51 @@ export function testRealCli(name, broken = []) {
     expect((await project.json(['watch', 'plan.md'])).tasks[0].rungs).toEqual({ 'usage-limit': 1 });
   });
 
-  test('after a power cut it resumes its session', async () => {
+  // The other two ride out an outage by themselves for many minutes.
+  if (name === 'claude' || name === 'codex') {
+    test('an outage of its service is retried as one', async () => {
+      model.willFail({ status: 500, error: { type: 'api_error', message: 'It broke' } });
+      const project = projectOf([{}], { retry: { infra: ['1h'] } });
+      await project.start();
+      const rungs = await eventually(
+        async () => Object.keys((await project.show()).tasks[0].rungs).join(),
+        200_000,
+      );
+      await project.json(['cancel', 'plan.md']);
+      expect(rungs).toBe('reconnect');
+    });
+  }
+
+  test('after a power cut in the middle of a command it resumes its session', async () => {
     const project = projectOf([{}]);
-    let isCut = false;
+    const pause = project.script('pause', 'touch paused; sleep 600');
+    project.commit({
+      'kept.yaml': JSON.stringify({
+        agent: { use: name, model: cli.model },
+        gates: ['true'],
+        permissions: { allow: [pause] },
+      }),
+    });
     model.willAnswer(
       cli.write('first-half.txt', 'sown'),
-      () => eventually(() => isCut && 'Nobody hears this.'),
+      cli.shell(pause),
       cli.write('crop.txt', 'x'),
       'Done.',
     );
     await project.start();
-    await eventually(() => model.requests.length === 2);
-    // The CLI's events have to be on disk for there to be a session to resume.
-    await eventually(async () =>
-      (await project.kept('logs', 'plan.md', '1')).stdout.includes('first-half.txt'),
+    const worktrees = () =>
+      project.git('worktree', 'list', '--porcelain').match(/(?<=^worktree ).*/gm);
+    await eventually(() =>
+      worktrees().some((folder) => fs.existsSync(path.join(folder, 'paused'))),
     );
+    // There is a session to resume only once the CLI has stored it.
+    const search = ['-rqs', 'first-half.txt', '.claude', '.codex', '.gemini', '.local'];
+    await eventually(() => spawnSync('grep', search, { cwd: machine.folder }).status === 0);
     await machine.cutPower();
-    isCut = true;
 
     const run = await project.run();
 
-    expect(project.filesOn()).toEqual(['crop.txt', 'first-half.txt']);
+    expect(project.filesOn()).toEqual(['crop.txt', 'first-half.txt', 'paused']);
     expect(model.requests[2].match(/Implement one task of a plan/g).length).toBeGreaterThanOrEqual(
       2,
     );

@@ -84,7 +84,7 @@ describe("a CLI's stream", () => {
       message: 'Reconnecting... waiting for network',
     }));
     expect(transcriptOf('codex', events.slice(1)).end).toBeUndefined();
-    expect(classifyTrouble(transcriptOf('codex', events).end)).toBe('infra');
+    expect(classifyTrouble(transcriptOf('codex', events).trouble())).toBe('infra');
   });
 
   test('reads as lines, with fragments joined', () => {
@@ -140,7 +140,9 @@ describe("a CLI's stream", () => {
         (cli, type, rest) => {
           const line = JSON.stringify({ ...rest, type, role: 'assistant' });
           expect(typeof readable(line, cli)).toBe('string');
-          expect(classifyTrouble(transcriptOf(cli, [line]).trouble())).toMatch(/^\w+$/);
+          expect(classifyTrouble(transcriptOf(cli, [line]).trouble() ?? { message: '' })).toMatch(
+            /^\w+$/,
+          );
         },
       ),
       { numRuns: 1000 },

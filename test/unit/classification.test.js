@@ -120,9 +120,10 @@ describe("an agent's output", () => {
 
   test.each([
     ['Done.\nKEPT: blocked Which port?\n', { kind: 'blocked', text: 'Which port?' }],
+    ['KEPT: blocked\nWhich one?\n1. A', { kind: 'blocked', text: 'Which one? 1. A' }],
     ['**KEPT: no-change** already there', { kind: 'no-change', text: 'already there' }],
     ['I was told to end with `KEPT: blocked <why>`.', undefined],
   ])('%j signs off with %j', (output, expected) => {
-    expect(readSignOff(output)).toEqual(expected);
+    expect(readSignOff(output, 5)).toEqual(expected);
   });
 });

@@ -22,7 +22,7 @@ interface Event {
   type: string;
   subtype?: string;
   session_id?: string;
-  message?: { content?: Block[] | string };
+  message?: { id?: string; model?: string; content?: Block[] | string; usage?: Event['usage'] };
   rate_limit_info?: { status?: string; resetsAt?: number };
   error?: string;
   error_status?: number;
@@ -79,9 +79,7 @@ export const claude: Adapter<Event> = {
   },
 
   read(event) {
-    const blocks = Array.isArray(event.message?.content) ? event.message.content : [];
-    if (event.type === 'assistant' || event.type === 'user')
-      return blocks.flatMap((block) => readBlock(event.type, block));
+    if (event.type === 'assistant' || event.type === 'user') return readMessage(event);
     if (event.type === 'result') return readResult(event);
     if (event.subtype === 'init' && event.session_id)
       return [{ kind: 'session', id: event.session_id }];
@@ -132,6 +130,23 @@ function settingsFor({
   };
 }
 
+function readMessage({ type, message = {} }: Event): Happening[] {
+  // It words an API failure as a message of the model's, and then again in its result.
+  if (message.model === '<synthetic>' || !Array.isArray(message.content)) return [];
+  const { id, usage, content } = message;
+  const share: Happening[] = id && usage ? [{ ...tokensOf(usage), kind: 'using', id }] : [];
+  return [...content.flatMap((block) => readBlock(type, block)), ...share];
+}
+
+function tokensOf(usage: Event['usage'], costUsd?: number): ReturnType<typeof tokens> {
+  const input = [
+    usage?.input_tokens,
+    usage?.cache_creation_input_tokens,
+    usage?.cache_read_input_tokens,
+  ];
+  return tokens(input, [usage?.output_tokens], costUsd);
+}
+
 function readBlock(author: string, block: Block): Happening[] {
   if (block.type === 'text' && author === 'assistant')
     return [{ kind: 'said', text: block.text ?? '' }];
@@ -143,20 +158,15 @@ function readBlock(author: string, block: Block): Happening[] {
 }
 
 function readResult(event: Event): Happening[] {
-  const usage = event.usage ?? {};
   const result = event.result ?? '';
-  const input = [
-    usage.input_tokens,
-    usage.cache_creation_input_tokens,
-    usage.cache_read_input_tokens,
-  ];
+
   const trouble = {
     message: result || (event.errors?.join('\n') ?? event.subtype ?? ''),
     status: event.api_error_status ?? undefined,
     kind: event.terminal_reason === 'prompt_too_long' ? ('context' as const) : undefined,
   };
   return [
-    tokens(input, [usage.output_tokens], event.total_cost_usd),
+    tokensOf(event.usage, event.total_cost_usd),
     ...(event.permission_denials ?? []).map((denial): Happening => ({
       kind: 'denied',
       what: describeTool(denial.tool_name, denial.tool_input),

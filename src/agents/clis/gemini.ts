@@ -13,6 +13,7 @@ interface Event {
   stats?: { input_tokens?: number; output_tokens?: number };
 }
 
+const REDIRECTIONS_OUT = ['> ?/[^d]', '> ?~', '> ?\\.\\./'];
 const EXIT_NOT_AUTHENTICATED = 41;
 
 export const gemini: Adapter<Event> = {
@@ -84,7 +85,21 @@ function policyFor({ confinement, isReadOnly, allowed, forbidden }: Launch): str
     { ...shell, commandPrefix: forbidden, decision: 'deny', priority: 900 },
     confinement === 'none' && !isReadOnly
       ? { toolName: '*', decision: 'allow', priority: 500, allowRedirection: true }
-      : { ...shell, commandPrefix: allowed, decision: 'allow', priority: 500 },
+      : {
+          ...shell,
+          commandPrefix: allowed,
+          decision: 'allow',
+          priority: 500,
+          allowRedirection: !isReadOnly,
+        },
+    ...(confinement === 'none'
+      ? []
+      : REDIRECTIONS_OUT.map((argsPattern) => ({
+          ...shell,
+          argsPattern,
+          decision: 'deny',
+          priority: 900,
+        }))),
   ];
   const lines = rules.flatMap((rule) => [
     '[[rule]]',

@@ -1,3 +1,4 @@
+import { parse } from 'yaml';
 import { describeTool, tokens, type Adapter, type Happening, type Launch } from '../adapter.js';
 
 interface Part {
@@ -21,6 +22,10 @@ interface Event {
   error?: { name?: string; data?: { message?: string; statusCode?: number } };
 }
 
+const REDIRECTIONS_OUT = Object.fromEntries(
+  ['*> /*', '*> ~*', '*> ../*'].map((pattern) => [pattern, 'deny']),
+);
+
 const KINDS: Record<string, 'auth' | 'context'> = {
   ProviderAuthError: 'auth',
   ContextOverflowError: 'context',
@@ -43,17 +48,39 @@ export const opencode: Adapter<Event> = {
   confinement: () => Promise.resolve('allow-list'),
 
   invoke(launch) {
-    const { model, session } = launch;
+    const { model, session, env } = launch;
+    // An agent of kept's own, since the rules of the usual one in the user's settings would outrank these.
+    const config = (parse(env['OPENCODE_CONFIG_CONTENT'] ?? '') ?? {}) as { agent?: object };
+    const agent = {
+      ...config.agent,
+      kept: { mode: 'primary', permission: permissionsFor(launch) },
+    };
     return {
       args: [
-        'run',
-        '--format',
-        'json',
+        ...['run', '--format', 'json', '--agent', 'kept', '--print-logs', '--log-level', 'ERROR'],
         ...(model ? ['--model', model] : []),
         ...(session ? ['--session', session] : []),
       ],
-      env: { OPENCODE_PERMISSION: JSON.stringify(permissionsFor(launch)) },
+      env: {
+        OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, agent }),
+        OPENCODE_PERMISSION: JSON.stringify(permissionsFor(launch)),
+      },
     };
+  },
+
+  // It retries without an event, and at a usage limit it would wait in silence for hours.
+  readText(line) {
+    if (!/^timestamp=\S+ level=/.test(line)) return undefined;
+    const message = /message="stream error".* small=false .*error\.error="(?:\w+: )?(.*)"/.exec(
+      line,
+    )?.[1];
+    if (message === undefined) return [];
+    const isLimit = /quota|(?:rate|usage)[ _]limit|too many requests/i.test(message);
+    return [
+      isLimit
+        ? { kind: 'failed', trouble: { message, status: 429 } }
+        : { kind: 'retrying', trouble: { message } },
+    ];
   },
 
   read(event) {
@@ -69,13 +96,19 @@ function permissionsFor({ confinement, isReadOnly, allowed, forbidden }: Launch)
   const rules = (commands: string[], action: string): object =>
     Object.fromEntries(commands.map((command) => [`${command} *`, action]));
   return {
-    bash: { '*': rest, ...rules(allowed, 'allow'), ...rules(forbidden, 'deny') },
+    bash: {
+      '*': rest,
+      ...rules(allowed, 'allow'),
+      ...rules(forbidden, 'deny'),
+      ...(!isFull && REDIRECTIONS_OUT),
+    },
     edit: isReadOnly ? 'deny' : 'allow',
     external_directory: rest,
   };
 }
 
 function readPart({ type, part = {}, error }: Event): Happening[] {
+  if (type === 'step_start') return [{ kind: 'did', what: '' }];
   if (type === 'text') return [{ kind: 'said', text: part.text ?? '' }];
   if (type === 'tool_use') {
     const what = describeTool(part.tool, part.state?.input);

@@ -65,12 +65,18 @@ export class Roster {
   }
 
   logOut(agent: number): void {
-    this.recordOf(agent).stop = 'agent-auth';
+    for (const other of this.withLoginOf(agent)) this.recordOf(other).stop = 'agent-auth';
   }
 
   /** The user says that the task's agents are fit for work again. */
   pardon(task: number): void {
-    for (const agent of this.agentsOf(task, false)) this.state.agents[agent] = {};
+    for (const agent of this.agentsOf(task, false).flatMap((own) => this.withLoginOf(own)))
+      this.state.agents[agent] = {};
+  }
+
+  private withLoginOf(agent: number): number[] {
+    const { logins } = this.opening.casting;
+    return [...logins.keys()].filter((other) => logins[other] === logins[agent]);
   }
 
   private agentsOf(task: number, wantsFallback: boolean): number[] {
