@@ -4,6 +4,7 @@ import { promisify } from 'node:util';
 import which from 'which';
 import { BadInput, messageOf } from '../errors.js';
 import type { PlanTask } from '../plan/plan.js';
+import { shellFor } from '../processes/detached.js';
 import type { ProjectSettings } from '../settings/project.js';
 import type { Confinement } from './adapter.js';
 import { ADAPTERS } from './adapters.js';
@@ -155,11 +156,10 @@ async function check(
   if ('command' in choice) {
     // A relative path is the worktree's, and the set-up may yet make it.
     const [program] = /^(?:\/[\w./-]+|\w[\w.-]*)(?=\s|$)/.exec(choice.command) ?? [];
-    const shell = which.sync('bash', { path: env['PATH'], nothrow: true }) ?? '/bin/sh';
     const isFound =
       !program ||
       which.sync(program, { path: env['PATH'], nothrow: true }) ||
-      (await succeeds(shell, '-c', 'command -v "$0"', program));
+      (await succeeds(shellFor(env), '-c', 'command -v "$0"', program));
     if (isFound) return choice;
     throw new BadInput(
       `${settingsFile}: The agent cannot start, because "${program}" is not a command here.\nInstall it, or fix its path.`,

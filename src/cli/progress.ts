@@ -2,12 +2,12 @@
 import cliTruncate from 'cli-truncate';
 import { createLogUpdate } from 'log-update';
 import type { RungName } from '../failures/rungs.js';
-import { cautions, describeState, elapsed, nameOf } from '../reports/outcome.js';
+import { cautions, elapsed, nameOf } from '../reports/outcome.js';
 import { allSteps, type RunView, type TaskView } from '../reports/run-view.js';
 import { RUNGS } from '../reports/wording.js';
 import { oneLine } from '../text.js';
 import { colorsFor, isTerminal } from './output.js';
-import { heading, standing, taskTable } from './run-text.js';
+import { heading, standing, stateAndCommit, taskTable } from './run-text.js';
 
 const colors = colorsFor(process.stderr);
 
@@ -57,8 +57,7 @@ export class ProgressDisplay {
       (rung) => before && task.rungs[rung] !== before.rungs[rung],
     );
     const news = rungs.map((rung) => RUNGS[rung].cause);
-    const words = (view: TaskView): string =>
-      view.step ?? [describeState(view), view.commit?.slice(0, 7)].join(' ').trim();
+    const words = (view: TaskView): string => view.step ?? stateAndCommit(view);
     const isNew = before ? words(task) !== words(before) : task.state !== 'pending';
     return isNew && !this.live ? [...news, words(task)] : news;
   }

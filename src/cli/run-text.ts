@@ -40,6 +40,10 @@ export function heading(run: RunView, colors: Colors): string[] {
   ];
 }
 
+export function stateAndCommit(task: TaskView): string {
+  return [describeState(task), task.commit?.slice(0, 7)].join(' ').trim();
+}
+
 export function taskTable(
   run: RunView,
   tasks: TaskView[],
@@ -53,9 +57,7 @@ export function taskTable(
       const aside = [describeRungs(task.rungs), describeUsage(task.usage), task.output]
         .filter(Boolean)
         .join(' · ');
-      const state = task.step
-        ? cliTruncate(task.step, 32)
-        : [describeState(task), task.commit?.slice(0, 7)].join(' ').trim();
+      const state = task.step ? cliTruncate(task.step, 32) : stateAndCommit(task);
       return [
         `${colors[color](mark)} ${task.id}`,
         cliTruncate(task.title, titleWidth),

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder } from '../storage/files.js';
+import { singleQuoted } from '../text.js';
 import type { Git } from './git.js';
 
 const HOOK = `#!/bin/sh
@@ -41,10 +42,9 @@ export function guardedEnvironment(
   folder: string,
   env: NodeJS.ProcessEnv,
 ): NodeJS.ProcessEnv {
-  const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
   const condition = `includeIf.gitdir:${gitDir.replace(/[\\*?[]/g, '\\$&')}/worktrees/.path`;
   // Not GIT_CONFIG_KEY_0 and its kin: some CLIs hide every variable with KEY in its name from commands.
-  const setting = `${quote(condition)}=${quote(path.join(folder, 'config'))}`;
+  const setting = `${singleQuoted(condition)}=${singleQuoted(path.join(folder, 'config'))}`;
   return {
     GIT_CONFIG_PARAMETERS: [env['GIT_CONFIG_PARAMETERS'], setting].filter(Boolean).join(' '),
   };

@@ -56,6 +56,11 @@ trap : HUP INT TERM
 echo $? >"$1/status"
 kill 0`;
 
+/** The shell that users' commands run under. */
+export function shellFor(env: NodeJS.ProcessEnv): string {
+  return which.sync('bash', { path: env['PATH'], nothrow: true }) ?? '/bin/sh';
+}
+
 export function logOf(folder: string): string {
   return path.join(folder, 'output.log');
 }
@@ -115,10 +120,9 @@ async function start(
   record: (leader: ProcessId) => void,
 ): Promise<{ exited: Promise<unknown> }> {
   const env = { ...command.env, [command.mark.name]: command.mark.value, PWD: command.cwd };
-  const shell = which.sync('bash', { path: command.env['PATH'], nothrow: true }) ?? '/bin/sh';
   const args = [
     makeFolder(command.folder),
-    shell,
+    shellFor(command.env),
     await command.script(),
     command.stdinFile ?? '/dev/null',
   ];

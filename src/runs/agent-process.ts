@@ -26,9 +26,9 @@ const LAST_WORDS_BYTES = 256 * 1024;
 export interface AgentEnd {
   /** Its last message, or the end of a command's output. */
   lastWords: string;
-  signOff?: SignOff;
   /** The same for a report. */
   shown: { short: string; log: string };
+  signOff?: SignOff;
   usage?: Usage;
   failure?: { setback: Setback; evidence: EvidenceRef };
 }

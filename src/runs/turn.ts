@@ -48,12 +48,12 @@ export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): P
     collected.isChanged || isAcceptedAsIs
       ? await keepWork(run, turn, collected, !outcome)
       : undefined;
-  // An agent that stopped short has not chosen to drop the earlier work.
   const isEmpty = (isAcceptedAsIs && !collected.isChanged) || undefined;
   return {
     ...outcome,
     isEmpty,
     usage: end.usage,
+    // An agent that stopped short has not chosen to drop the earlier work.
     work: work ?? (end.failure ? turn.work : undefined),
   };
 }

@@ -127,31 +127,16 @@ async function long() {
 }
 
 async function swept() {
-  await machine.temporal(
-    'workflow',
-    'execute',
-    '--task-queue',
-    'kept',
-    '--type',
-    'sweep',
-    '--workflow-id',
-    'sweep',
-    '--input',
-    '{"host": "recorder"}',
-  );
+  const sweep = (verb, host) =>
+    machine.temporal(
+      'workflow',
+      verb,
+      ...['--task-queue', 'kept', '--type', 'sweep', '--workflow-id', 'sweep'],
+      ...['--input', JSON.stringify({ host })],
+    );
+  await sweep('execute', 'recorder');
   await record('sweep-closed', 'sweep');
-  await machine.temporal(
-    'workflow',
-    'start',
-    '--task-queue',
-    'kept',
-    '--type',
-    'sweep',
-    '--workflow-id',
-    'sweep',
-    '--input',
-    '{"host": "absent"}',
-  );
+  await sweep('start', 'absent');
   await eventually(async () => (await record('sweep-open', 'sweep')).events.length > 4);
 }
 
