@@ -19,7 +19,6 @@ import { oneLine } from '../text.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { AGENT_PART, CliSession } from './cli-session.js';
 import { describeEnding, keepEvidence, runPart, succeeded, type Part } from './commands.js';
-import { Workspace } from './workspace.js';
 
 const LAST_WORDS_BYTES = 256 * 1024;
 
@@ -51,8 +50,6 @@ export function runAgent(
 
     const session = 'use' in agent ? new CliSession(run, step.folder, turn, agent) : undefined;
     const env = run.folder.env.read() ?? {};
-    const removePlaceholders = (): Promise<void> =>
-      new Workspace(run, turn.worktree).removePlaceholders();
     const part: Part = {
       number: AGENT_PART,
       task: turn.task,
@@ -62,7 +59,6 @@ export function runAgent(
       stdinFile,
       timeoutMs: settings.timeouts.agent,
       idleMs: settings.timeouts.idle,
-      beforeRestart: removePlaceholders,
       ...session?.process(),
       env: {
         KEPT_ROLE: turn.role,

@@ -15,6 +15,7 @@ import { shellWord } from '../text.js';
 import type { ActiveRun } from './active-run.js';
 import type { Part } from './commands.js';
 import type { StepFolder } from './step-folder.js';
+import { Workspace } from './workspace.js';
 
 export const AGENT_PART = 1;
 
@@ -83,7 +84,7 @@ export class CliSession {
     return this.before !== undefined || readTail(this.log, 8192).split(START_LINE).length > 2;
   }
 
-  process(): Pick<Part, 'cli' | 'script' | 'isOver'> {
+  process(): Pick<Part, 'cli' | 'script' | 'beforeRestart' | 'isOver'> {
     return {
       cli: this.cli,
       // After a reboot the log says which session to go on with.
@@ -91,6 +92,7 @@ export class CliSession {
         const { session, hasBegun } = await this.read();
         return this.scriptFor(hasBegun ? session : this.before?.id);
       },
+      beforeRestart: () => new Workspace(this.run, this.turn.worktree).removePlaceholders(),
       isOver: () => {
         const transcript = new Transcript(this.cli);
         for (const line of readTail(this.log, 256 * 1024).split('\n')) transcript.read(line);
