@@ -152,7 +152,7 @@ export function testRealCli(name, broken = []) {
   }
 
   test('after a power cut in the middle of a command it resumes its session', async () => {
-    const project = projectOf([{}]);
+    const project = projectOf([{ text: 'Sow marigolds.' }]);
     const pause = project.script('pause', 'touch paused; sleep 600');
     project.commit({
       'kept.yaml': JSON.stringify({
@@ -173,9 +173,12 @@ export function testRealCli(name, broken = []) {
     await eventually(() =>
       worktrees().some((folder) => fs.existsSync(path.join(folder, 'paused'))),
     );
-    // There is a session to resume only once the CLI has stored it.
-    const search = ['-rqs', 'first-half.txt', '.claude', '.codex', '.gemini', '.local'];
-    await eventually(() => spawnSync('grep', search, { cwd: machine.folder }).status === 0);
+    // There is a session to resume only once the CLI has stored it. Claude Code stores its tool
+    // calls ahead of the conversation, so the prompt has to be there too.
+    const stores = ['.claude', '.codex', '.gemini', '.local'];
+    const isStored = (text) =>
+      spawnSync('grep', ['-rqs', text, ...stores], { cwd: machine.folder }).status === 0;
+    await eventually(() => ['first-half.txt', 'Sow marigolds'].every(isStored));
     await machine.cutPower();
 
     const run = await project.run();
