@@ -1,6 +1,6 @@
 import cliTruncate from 'cli-truncate';
 import { describePlan, type PlanView } from '../client/plans.js';
-import { toGraph } from '../plan/schedule.js';
+import { toGraph } from '../plan/graph.js';
 import { oneLine } from '../text.js';
 import { columns } from './columns.js';
 import { print, warn, type Colors, type GlobalFlags } from './output.js';

@@ -13,12 +13,13 @@ interface Command {
 
 const SHELL_FENCE = /^(?:sh|bash|shell|zsh|console|shell-?session)\b/;
 const EXPECTED =
-  /^\W{0,2}(?:expect(?:ed|s)?|output|should (?:print|show|output))\b[^:]{0,12}:(.*)/i;
-const RUN = /^(?:(?:then|also|and) )?(?:run|command)\b/i;
+  /^\W{0,2}(?:expect(?:ed|s)?|output|should (?:print|show|output)|esperado|attendu|erwartet|ожидае\S+|[预預]期|期[望待])(?![a-z])[^:：]{0,12}[:：](.*)/i;
+const RUN =
+  /^(?:(?:then|also|and) )?(?:run|command|ejecutar?|executar?|exécuter|ausführen|запусти\S*|运行|执行|実行|실행)(?![a-z])/i;
 const PASSES =
   /^\W*$|^[^.]{0,30}\b(?:pass(?:es)?|succeeds?|exits? (?:with )?(?:code )?(?:0|cleanly)|green|clean|ok|(?:no|zero|0) (?:\w+ )?(?:errors|warnings|failures))\b/i;
 const FAILS =
-  /^\W*(?:must |should |to (?:\w+ ){0,2})?(?:fails?\b|red\b|non-?zero)|\bexits? (?:with )?(?:code )?[1-9]/i;
+  /^\W*(?:must |should |to (?:\w+ ){0,2})?(?:fails?\b|red\b|non-?zero)|\bexits? (?:with )?(?:code )?[1-9]|^\s*(?:失[败敗]|fall[ao]|falha|échec)/i;
 const FINDS_NOTHING =
   /^\W*(?:no (?:match|output|result|hit)|nothing|empty|(?:zero|0) (?:match|result|hit))/i;
 const PLACEHOLDER = /(?:^|[\s=/])<[a-z][\w -]{0,40}>|^(?:tbd|\.\.\.|…)$/i;

@@ -1,17 +1,5 @@
-import { readItem, type Line } from './markdown.js';
-
-const LABELS = {
-  wave: 'wave',
-  blocks: 'blocks|blocking',
-  blockedBy: 'blocked[ -]{0,3}by|blockers?|depends(?:[ -]{1,3}on)?',
-  // These list packages and tools as often as tasks.
-  needs: 'dependenc(?:y|ies)|prerequisites?|requires|after',
-  agent: 'agent',
-  model: 'model',
-  fallback: 'fallback(?: agent)?',
-  files: 'files?(?: (?:touched|changed|modified|created|affected|to [a-z/ ]{3,24}))?',
-  acceptance: 'acceptance(?: (?:criteria|checks?|tests?|commands?|gates?))?',
-};
+import { indentOf, readItem, type Line } from './markdown.js';
+import { FIELD_LABELS as LABELS } from './vocabulary.js';
 
 export type FieldName = keyof typeof LABELS;
 
@@ -22,6 +10,8 @@ export interface Field {
   value: string;
   /** The list or code block under the label. */
   block: Line[];
+  /** It adds to the order that the task's place gives it, and does not replace that. */
+  isAside?: boolean;
 }
 
 const NAMES = Object.keys(LABELS) as FieldName[];
@@ -54,24 +44,36 @@ export function readFields(body: Line[]): Field[] {
   return fields;
 }
 
-export function isFieldHeading(line: Line): boolean {
+export function isField(line: Line): boolean {
   return labelsOn(line).length > 0;
 }
 
-function labelsOn(line: Line): { name: FieldName; value: string }[] {
-  if (line.kind !== 'text' && line.kind !== 'heading') return [];
+function labelsOn(line: Line): Pick<Field, 'name' | 'value' | 'isAside'>[] {
+  if ((line.kind !== 'text' && line.kind !== 'heading') || line.row) return [];
   const { box, rest } = readItem(line.text);
   const title = line.kind === 'heading' && !line.underlined ? line.title : undefined;
-  const text = title === undefined ? rest : title.includes(':') ? title : `${title}:`;
+  // Kiro's notes, such as `_Depends: 1.2_`, name only what the list's own order does not say.
+  const note = /^([_*])(?![_*])([^_*]+[:：] .*)\1$/.exec(rest)?.[2];
+  const isAside = note !== undefined;
+  const text = title === undefined ? (note ?? rest) : /[:：]/.test(title) ? title : `${title}:`;
   if (box !== undefined || !LEADING_LABEL.test(text)) return [];
 
   // A command may hold anything, so nothing follows it on its line.
-  const parts = /^\W*acceptance/i.test(text) ? [text] : text.split(NEXT_LABEL);
+  const parts = nameAt(text) === 'acceptance' ? [text] : text.split(NEXT_LABEL);
   return parts.flatMap((part) => {
-    const [prefix = '', ...spellings] = LEADING_LABEL.exec(part) ?? [];
-    const name = NAMES[spellings.findIndex(Boolean)];
-    return name ? [{ name, value: part.slice(prefix.length).trim() }] : [];
+    const name = nameAt(part);
+    return name ? [{ name, value: part.replace(LEADING_LABEL, '').trim(), isAside }] : [];
   });
+}
+
+function nameAt(text: string): FieldName | undefined {
+  return NAMES[LEADING_LABEL.exec(text)?.slice(1).findIndex(Boolean) ?? -1];
+}
+
+/** The field that a table's cell is the label of. */
+export function fieldNamed(cell: string): FieldName | undefined {
+  const label = `${cell.slice(0, 100).replace(/[*_:：]/g, ' ').trim()}:`;
+  return nameAt(label);
 }
 
 /** The lines that continue a field. The steps that follow it are often a list too, and are left out. */
@@ -104,7 +106,7 @@ interface Above {
 function continues(line: Line, { label, value, block, afterBlank }: Above): boolean {
   const previous = block.at(-1);
   const lastWords = previous?.text.trimEnd() ?? value;
-  const expectsMore = lastWords === '' || /:\*{0,2}$/.test(lastWords.slice(-3));
+  const expectsMore = lastWords === '' || /[:：]\*{0,2}$/.test(lastWords.slice(-3));
   if (line.kind === 'fence')
     return !afterBlank || expectsMore || block.some(({ kind }) => kind === 'fence');
   if (line.kind === 'heading' && !line.underlined) return false;
@@ -128,12 +130,19 @@ function continues(line: Line, { label, value, block, afterBlank }: Above): bool
   return !afterBlank || expectsMore || (isItem && previous !== undefined);
 }
 
-function indentOf(text: string): number {
-  return text.length - text.trimStart().length;
-}
 
 /** A field's value and each line of prose under it, without their bullets. */
 export function entriesOf(field: Field): string[] {
   const below = field.block.filter((line) => line.kind !== 'code' && line.kind !== 'fence');
   return [field.value, ...below.map((line) => readItem(line.text).rest)].filter(Boolean);
+}
+
+/** The numbers of the lines that these fields take up. */
+export function linesOf(fields: Field[]): Set<number> {
+  return new Set(
+    fields.flatMap(({ line, block }) => [
+      line,
+      ...block.filter(({ text }) => readItem(text).isItem).map(({ number }) => number),
+    ]),
+  );
 }

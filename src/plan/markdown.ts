@@ -1,4 +1,5 @@
 import MarkdownIt from 'markdown-it';
+import { TASK } from './vocabulary.js';
 
 export interface Fence {
   line: number;
@@ -7,8 +8,14 @@ export interface Fence {
   broken: boolean;
 }
 
+export interface Row {
+  cells: string[];
+  /** All rows of its table, the header first. */
+  table: string[][];
+}
+
 /** One line of a document, with what the Markdown parser made of it. */
-export type Line = { number: number; text: string } & (
+export type Line = { number: number; text: string; row?: Row } & (
   | { kind: 'text' | 'comment' }
   | { kind: 'heading'; level: number; title: string; underlined: boolean }
   | { kind: 'fence' | 'code'; fence: Fence }
@@ -16,27 +23,44 @@ export type Line = { number: number; text: string } & (
 
 const COMMENT_AT_EDGE = /^<!--[^`>]{0,500}-->|<!--[^`>]{0,500}-->$/g;
 
+const TIGHT_HEADING = new RegExp(String.raw`^(#{1,6})(${TASK}\s*\d.*)`, 'iu');
+const ITEM =
+  /^[\s>]*(?:([-*+]|\d+[.)])(?:\s+|(?=\[[ xX]\]))(?:\[( ?[xX✓✔✅~/>!?-]? ?)\](?!\()(\\?\*(?=\s))?\s*)?)?/u;
+
 const withHtml = new MarkdownIt({ html: true }).disable('inline');
 const withoutHtml = new MarkdownIt().disable('inline');
 const inline = new MarkdownIt();
 
 export function readLines(source: string): Line[] {
-  const texts = source.replaceAll('\u00a0', ' ').split(/\r\n?|\n/);
-  const lines = texts.map((text, index): Line => ({ number: index + 1, text, kind: 'text' }));
-  markBlocks(lines, withHtml);
-  return lines.map((line) => {
-    const tight = line.kind === 'text' && /^(#{1,6})(task\s*\d.*)/i.exec(line.text);
+  const texts = source.replace(/[\u00a0\u3000]/g, ' ').split(/\r\n?|\n/);
+  return markBlocks(texts.map((text, index) => ({ number: index + 1, text })));
+}
+
+/** Says what each line is. The parser sees `shown` in place of the lines' own texts. */
+export function markBlocks(
+  source: { number: number; text: string }[],
+  shown = source.map(({ text }) => text),
+): Line[] {
+  const lines = source.map(({ number }, index): Line => ({ number, text: shown[index] ?? '', kind: 'text' }));
+  markWith(withHtml, lines);
+  return lines.map((line, index) => {
+    line.text = source[index]?.text ?? '';
+    const tight = line.kind === 'text' && TIGHT_HEADING.exec(line.text);
     if (!tight) return line;
     const [, marks = '', title = ''] = tight;
     return { ...line, kind: 'heading', level: marks.length, title, underlined: false };
   });
 }
 
-function markBlocks(lines: Line[], parser: typeof withHtml): void {
+function markWith(parser: typeof withHtml, lines: Line[]): void {
   const tokens = parser.parse(`${lines.map((line) => line.text).join('\n')}\n`, {});
   let previousNests = false;
+  let table: string[][] = [];
 
   tokens.forEach((token, index) => {
+    if (token.type === 'table_open') table = [];
+    if (token.type === 'th_open' || token.type === 'td_open')
+      table.at(-1)?.push(tokens[index + 1]?.content ?? '');
     const block = token.map ? lines.slice(...token.map) : [];
     const [first] = block;
     if (!first) return;
@@ -45,6 +69,9 @@ function markBlocks(lines: Line[], parser: typeof withHtml): void {
       const title = tokens[index + 1]?.content ?? '';
       const underlined = !token.markup.startsWith('#');
       Object.assign(first, { kind: 'heading', level: Number(token.tag[1]), title, underlined });
+    } else if (token.type === 'tr_open') {
+      first.row = { cells: [], table };
+      table.push(first.row.cells);
     } else if (token.type === 'fence') {
       const opener = new RegExp(`^\\s*${token.markup}\\s*\\w`);
       const nests = block.slice(1).some((line) => opener.test(line.text));
@@ -60,7 +87,7 @@ function markBlocks(lines: Line[], parser: typeof withHtml): void {
       }
     } else if (token.type === 'html_block') {
       // To CommonMark, a heading straight after <details> is HTML. To its author it is a heading.
-      if (!token.content.trimStart().startsWith('<!--')) markBlocks(block, withoutHtml);
+      if (!token.content.trimStart().startsWith('<!--')) markWith(withoutHtml, block);
       else if (block.length > 1) for (const line of block) line.kind = 'comment';
     }
   });
@@ -92,13 +119,26 @@ export function plainText(text: string): string {
     .trim();
 }
 
+export interface Item {
+  isItem: boolean;
+  /** Whether its checkbox is ticked, if it has one. One that says "in progress", like `[-]`, is not. */
+  box?: boolean;
+  /** Kiro writes `- [ ]*` for a step that may be left out. */
+  isOptional: boolean;
+  rest: string;
+}
+
 /** Splits a bullet, a number or a checkbox from the rest of a line. */
-export function readItem(text: string): { isItem: boolean; box?: boolean; rest: string } {
-  const [prefix = '', marker, box] =
-    /^[\s>]*(?:([-*+]|\d+[.)])\s+(?:\[([ xX])\]\s*)?)?/.exec(text) ?? [];
+export function readItem(text: string): Item {
+  const [prefix = '', marker, box, star] = ITEM.exec(text) ?? [];
   return {
     isItem: marker !== undefined,
-    box: box === undefined ? undefined : box !== ' ',
+    box: box === undefined ? undefined : /[x✓✔✅]/iu.test(box),
+    isOptional: star !== undefined,
     rest: text.slice(prefix.length).trimEnd().replace(COMMENT_AT_EDGE, '').trim(),
   };
+}
+
+export function indentOf(text: string): number {
+  return text.slice(0, text.length - text.trimStart().length).replaceAll('\t', '    ').length;
 }

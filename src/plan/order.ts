@@ -1,5 +1,5 @@
 import { present } from '../errors.js';
-import { PLAN_LIMITS, type Problems } from './plan.js';
+import { PLAN_LIMITS, type Problems, type WaitReason } from './plan.js';
 
 /** What a task says about its place in the order. Tasks are named by their position in the plan. */
 export interface Declaration {
@@ -7,37 +7,70 @@ export interface Declaration {
   line: number;
   wave: number | null;
   blockers: number[];
+  /** Further tasks to wait for, which the plan names only in passing. */
+  alsoAfter: number[];
   hasDependencyField: boolean;
+  /** Its blockers add to what its wave or its place in the plan has it wait for. */
+  keepsPlace: boolean;
+  /** For a task that is marked as parallel: the first of the marked tasks that it stands among. */
+  parallelFrom: number | undefined;
 }
 
-/** For each task, the tasks that it waits for directly. */
-export function decideOrder(tasks: Declaration[], problems: Problems): number[][] {
-  const waits = tasks.map((task) => task.blockers);
-  const fromWaves = waitForEarlierWaves(tasks, waits);
+export interface Order {
+  /** For each task, the tasks that it waits for directly. */
+  waits: number[][];
+  reasons: (WaitReason | null)[];
+}
+
+export function decideOrder(tasks: Declaration[], problems: Problems): Order {
+  const waits = tasks.map((task) => union(task.blockers, task.alsoAfter));
+  const fromWaves = earlierWaves(
+    tasks.map(({ wave }) => wave),
+    waits,
+    (position) => tasks[position]?.keepsPlace || tasks[position]?.blockers.length === 0,
+  );
   checkSize(waits, problems);
 
   const order = blockersFirst(waits);
   if (order.length < tasks.length) throw cycleError(tasks, waits, order, fromWaves, problems);
 
-  const silent = tasks.flatMap((task, position) =>
-    task.wave === null && !task.hasDependencyField && task.blockers.length === 0 ? [position] : [],
-  );
-  if (silent.length > 0) waitForEarlierTasks(silent, waits, order);
-  return waits;
+  const silent = new Map<number, number>();
+  tasks.forEach(({ wave, keepsPlace, hasDependencyField, blockers, parallelFrom }, position) => {
+    if (wave === null && (keepsPlace || (!hasDependencyField && blockers.length === 0)))
+      silent.set(position, parallelFrom ?? position);
+  });
+  if (silent.size > 0) waitForEarlierTasks(silent, waits, order);
+  checkSize(waits, problems);
+
+  const reasons = tasks.map(({ blockers, alsoAfter, parallelFrom }, position) => {
+    const count = waits[position]?.length ?? 0;
+    if (count === union(blockers, alsoAfter).length) return count > 0 ? 'declared' : null;
+    return fromWaves.has(position) ? 'wave' : parallelFrom === undefined ? 'sequence' : 'parallel';
+  });
+  return { waits, reasons };
 }
 
-/** Gives each task that has a wave but no blocker the earlier waves to wait for. Returns those tasks. */
-function waitForEarlierWaves(tasks: Declaration[], waits: number[][]): Set<number> {
+function union(first: number[], second: number[]): number[] {
+  if (first.length === 0 || second.length === 0) return first.length > 0 ? first : second;
+  return [...new Set([...first, ...second])].sort((a, b) => a - b);
+}
+
+/** Has each task of a wave that `applies` picks wait for the earlier waves as well. Returns those tasks. */
+export function earlierWaves(
+  waveOfEach: (number | null)[],
+  waits: number[][],
+  applies: (position: number) => boolean,
+): Set<number> {
   const waves = new Map<number, number[]>();
-  tasks.forEach(({ wave }, position) => {
+  waveOfEach.forEach((wave, position) => {
     if (wave !== null) waves.set(wave, [...(waves.get(wave) ?? []), position]);
   });
 
   const changed = new Set<number>();
   let earlier: number[] = [];
   for (const [, members] of [...waves].sort(([a], [b]) => a - b)) {
-    for (const position of members.filter((member) => waits[member]?.length === 0)) {
-      waits[position] = earlier;
+    for (const position of members.filter(applies)) {
+      waits[position] = union(waits[position] ?? [], earlier);
       changed.add(position);
     }
     const covered = new Set([...new Set(members.map((member) => waits[member] ?? []))].flat());
@@ -46,8 +79,8 @@ function waitForEarlierWaves(tasks: Declaration[], waits: number[][]): Set<numbe
   return changed;
 }
 
-/** Has each silent task wait for every task above it, except those that themselves wait for it. */
-function waitForEarlierTasks(silent: number[], waits: number[][], order: number[]): void {
+/** Has each silent task wait for every task above the given one, except those that themselves wait for it. */
+function waitForEarlierTasks(silent: Map<number, number>, waits: number[][], order: number[]): void {
   const ancestors = waits.map(() => new TaskSet(waits.length));
   const of = (position: number): TaskSet => present(ancestors[position], 'a task');
   const inherit = (heir: number, from: number): void => of(heir).add(from, of(from));
@@ -55,14 +88,14 @@ function waitForEarlierTasks(silent: number[], waits: number[][], order: number[
   for (const position of order)
     for (const blocker of waits[position] ?? []) inherit(position, blocker);
 
-  for (const position of silent) {
+  for (const [position, below] of silent) {
     const added: number[] = [];
-    for (let above = position - 1; above >= 0; above--) {
+    for (let above = below - 1; above >= 0; above--) {
       if (of(position).has(above) || of(above).has(position)) continue;
       inherit(position, above);
       added.push(above);
     }
-    waits[position] = added.reverse();
+    waits[position] = union(waits[position] ?? [], added.reverse());
     ancestors.forEach((set, heir) => {
       if (set.has(position)) inherit(heir, position);
     });

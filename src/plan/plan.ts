@@ -3,8 +3,19 @@ import { BadInput } from '../errors.js';
 
 export const PLAN_LIMITS = { megabytes: 5, tasks: 2000, dependencies: 200_000 };
 
+const MAX_WARNINGS = 200;
+
 /** A title is what identifies a task across runs, so this one must not hold the task's number. */
 export const UNTITLED = 'Untitled task';
+
+/** An order that is stricter than the plan's own: one task at a time, or one wave at a time. */
+export type Strictness = 'serial' | 'waves';
+
+/**
+ * Why a task waits: for its `declared` blockers alone, for an earlier `wave`, for the tasks above it in
+ * `sequence`, for those above its `parallel` group, or because a stricter order was asked for.
+ */
+export type WaitReason = 'declared' | 'wave' | 'sequence' | 'parallel' | Strictness;
 
 export interface PlanTask {
   id: string;
@@ -21,7 +32,10 @@ export interface PlanTask {
   dependsOn: string[];
   /** The tasks that kept waits for directly. What those wait for is not repeated. */
   waitsFor: string[];
+  waitsBecause: WaitReason | null;
+  /** Paths, folders and globs: those of its Files field, or else those that its list item mentions. */
   files: string[];
+  hasFileList: boolean;
   /** Whether the task lists a file to create, modify or delete. */
   mustChange: boolean;
   acceptance: string[];
@@ -40,12 +54,24 @@ export interface Plan {
 
 /** Words the problems of one plan file, each with its place. */
 export class Problems {
-  readonly warnings: string[] = [];
+  private readonly found: [line: number, problem: string][] = [];
 
   constructor(readonly file: string) {}
 
+  get count(): number {
+    return this.found.length;
+  }
+
+  /** In the order of their lines. */
+  get warnings(): string[] {
+    const sorted = [...this.found].sort(([a], [b]) => a - b);
+    const shown = sorted.slice(0, MAX_WARNINGS).map(([line, problem]) => `${this.file}:${line}: ${problem}`);
+    const more = sorted.length - shown.length;
+    return more > 0 ? [...shown, `${this.file}: There are ${more} more warnings.`] : shown;
+  }
+
   warn(line: number, problem: string): void {
-    this.warnings.push(`${this.file}:${line}: ${problem}`);
+    this.found.push([line, problem]);
   }
 
   error(line: number, problem: string, remedy: string): BadInput {

@@ -1,9 +1,9 @@
+import { canonical, ID } from './labels.js';
 import type { Problems } from './plan.js';
-import { canonical } from './references.js';
-import { ID, type TaskSection } from './sections.js';
+import type { TaskSection } from './shapes/shape.js';
 
 const STATED_ORDER = new RegExp(
-  String.raw`\b(?:blocked by|depends? on|requires?|only after|must follow)\W{1,6}task (${ID})\b`,
+  String.raw`\b(?:blocked by|depends? on|requires?|only after|must follow)\W{1,6}(?:task |(?=t\d))(${ID})\b`,
   'i',
 );
 const MAX_CHECKS = 200;

@@ -1,34 +1,32 @@
 import path from 'node:path';
+import { readAcceptance, readValidationCommands } from './acceptance.js';
 import { readCasting } from './casting.js';
-import { readCommands } from './commands.js';
-import { readFields, type Field, type FieldName } from './fields.js';
+import { fieldsOf, PARALLEL_MARK, readDeclarations, type FieldedSection } from './declarations.js';
+import { readPlanLines } from './fences.js';
+import { linesOf, readFields } from './fields.js';
 import { readFileList } from './file-list.js';
-import { plainText, readItem, readLines, type Line } from './markdown.js';
-import { decideOrder, type Declaration } from './order.js';
-import { PLAN_LIMITS, Problems, type Plan, type PlanTask } from './plan.js';
+import { canonical } from './labels.js';
+import { plainText, readItem, type Line } from './markdown.js';
+import { decideOrder } from './order.js';
+import { PLAN_LIMITS, Problems, type Plan, type PlanTask, type Strictness } from './plan.js';
 import { warnOfOrderInProse } from './prose-order.js';
-import { canonical, declaresOrder, References } from './references.js';
-import { readSections, type TaskSection } from './sections.js';
-
-interface FieldedSection extends TaskSection {
-  fields: (...names: FieldName[]) => Field[];
-}
+import { declaresOrder, References } from './references.js';
+import { readSections } from './sections.js';
+import type { TaskSection } from './shapes/shape.js';
+import { tighten } from './stricter.js';
+import { readOverview, readTableFields } from './tables.js';
+import { isDone } from './ticks.js';
 
 /** Reads a Markdown plan into its task graph. `file` is the name that messages give it. */
-export function readPlan(source: string, file: string): Plan {
+export function readPlan(source: string, file: string, strictness?: Strictness): Plan {
   const problems = new Problems(file);
-  const { tasks: found, shared } = readSections(readLines(source), problems);
+  const { tasks: found, shared } = readSections(readPlanLines(source, problems), problems);
   checkIds(found, source, problems);
 
-  const sections = found.map((section): FieldedSection => {
-    const fields = readFields(section.body);
-    return {
-      ...section,
-      fields: (...names) => fields.filter((field) => names.includes(field.name)),
-    };
-  });
-  const declarations = readDeclarations(sections, problems);
-  const waits = decideOrder(declarations, problems);
+  const references = new References(found, problems);
+  const sections = withFields(found, shared, references);
+  const declarations = readDeclarations(sections, references, problems);
+  const order = tighten(decideOrder(declarations, problems), declarations, strictness, problems);
   const idsOf = (positions: number[] = []): string[] =>
     positions.map((position) => found[position]?.id ?? '');
 
@@ -36,15 +34,16 @@ export function readPlan(source: string, file: string): Plan {
     ...readTask(section, problems),
     wave: declarations[position]?.wave ?? null,
     dependsOn: idsOf(declarations[position]?.blockers),
-    waitsFor: idsOf(waits[position]),
+    waitsFor: idsOf(order.waits[position]),
+    waitsBecause: order.reasons[position] ?? null,
   }));
-  warnOfOrderInProse(found, waits, problems);
+  warnOfOrderInProse(found, order.waits, problems);
 
   const heading = shared.find((line) => line.kind === 'heading' && line.level === 1);
   return {
     title: heading?.kind === 'heading' ? plainText(heading.title) : path.parse(file).name,
     context: textOf(shared),
-    gates: readCommands(validationSection(shared), problems, true),
+    gates: readValidationCommands(shared, problems),
     warnings: problems.warnings,
     tasks,
   };
@@ -53,7 +52,7 @@ export function readPlan(source: string, file: string): Plan {
 function checkIds(sections: TaskSection[], source: string, problems: Problems): void {
   if (sections.length === 0) {
     const problem = source.trim() ? 'The plan has no tasks.' : 'The plan is empty.';
-    throw problems.error(1, problem, 'Give each task a heading such as "### Task 1: Add the cart"');
+    throw problems.error(1, problem, 'Give each task a heading such as "### Task 1: Add the cart", or a checkbox');
   }
   const excess = sections[PLAN_LIMITS.tasks];
   if (excess) {
@@ -72,113 +71,57 @@ function checkIds(sections: TaskSection[], source: string, problems: Problems): 
   }
 }
 
-function orderFields(section: FieldedSection): Field[] {
-  return section.fields('blockedBy', 'needs', 'blocks').filter(declaresOrder);
-}
+/** Gives each task its own fields, and those of the plan's tables that it does not have itself. */
+function withFields(found: TaskSection[], shared: Line[], references: References): FieldedSection[] {
+  const sections = found.map((section): FieldedSection => ({
+    ...section,
+    fields: [...readFields(section.body), ...readTableFields(section.body)],
+    overview: [],
+  }));
+  const ownNames = sections.map(({ fields }) => new Set(fields.map(({ name }) => name)));
+  const tasksDeclareOrder = sections.some(({ fields }) => fields.some(declaresOrder));
 
-function readDeclarations(sections: FieldedSection[], problems: Problems): Declaration[] {
-  const references = new References(
-    sections.map((section) => section.id),
-    problems,
-  );
-  const blockers = sections.map(() => new Set<number>());
-  sections.forEach((section, owner) => {
-    for (const field of orderFields(section)) {
-      for (const other of references.read(field, owner)) {
-        if (field.name === 'blocks') blockers[other]?.add(owner);
-        else blockers[owner]?.add(other);
+  for (const { tasks, fields } of readOverview(shared)) {
+    const positions = references.listedIn(tasks);
+    for (const position of positions) {
+      for (const field of fields) {
+        const isOrder = declaresOrder(field);
+        // The files of a whole wave say nothing about one of its tasks.
+        if (positions.length > 1 && !isOrder && field.name !== 'wave') continue;
+        if (isOrder && tasksDeclareOrder) sections[position]?.overview.push(field);
+        else if (!ownNames[position]?.has(field.name)) sections[position]?.fields.push(field);
       }
     }
-  });
-
-  return sections.map((section, position) => ({
-    id: section.id,
-    line: section.fields('blockedBy')[0]?.line ?? section.heading.number,
-    wave: readWave(section, problems),
-    blockers: [...(blockers[position] ?? [])].sort((a, b) => a - b),
-    hasDependencyField: orderFields(section).length > 0,
-  }));
-}
-
-function readWave(section: FieldedSection, problems: Problems): number | null {
-  const [field] = section.fields('wave');
-  if (!field) return section.wave;
-  const number = /^(?:wave\s*|w)?(\d+(?:\.\d+)?)/i.exec(plainText(field.value))?.[1];
-  if (number) return Number(number);
-  const problem = `The wave of Task ${section.id} is "${field.value}", which is not a number.`;
-  throw problems.error(field.line, problem, 'Write it as "**Wave:** 2"');
+  }
+  return sections;
 }
 
 function readTask(
   section: FieldedSection,
   problems: Problems,
-): Omit<PlanTask, 'wave' | 'dependsOn' | 'waitsFor'> {
-  const ordering = linesOf([...section.fields('wave'), ...orderFields(section)]);
+): Omit<PlanTask, 'wave' | 'dependsOn' | 'waitsFor' | 'waitsBecause'> {
+  const { heading, body, fields, under } = section;
+  const ordering = linesOf([...fieldsOf(section, 'wave', 'status'), ...fields.filter(declaresOrder)]);
+  const isHeading = heading.kind === 'heading';
+  // An item such as "Add retries" means little without the headings above it.
+  const place = isHeading ? [] : under.filter(({ level }) => level > 1).map(({ line }) => line);
+  const columns = heading.row ? `| ${heading.row.table[0]?.join(' | ')} |\n` : '';
   return {
     id: section.id,
-    title: section.title,
-    line: section.heading.number,
-    text: textOf([section.heading, ...section.body]),
-    substance: section.body
+    title: section.title.replace(PARALLEL_MARK, '').replace(/^(?: ?\[US\d+\])+/, '').replace(/^[\s:]+/, '').trim(),
+    line: heading.number,
+    text: `${textOf(place)}\n\n${columns}${textOf([heading, ...body])}`.trim(),
+    substance: body
       .filter((line) => !ordering.has(line.number) && !/^\s*-{3,}\s*$/.test(line.text))
       .map((line) => readItem(line.text).rest)
       .join(' ')
       .replace(/\s+/g, ' ')
       .trim(),
-    done: isTicked(section),
-    casting: readCasting(section.fields('agent', 'model', 'fallback'), problems),
-    ...readFileList(section.fields('files')),
-    acceptance: [
-      ...new Set(section.fields('acceptance').flatMap((field) => readAcceptance(field, problems))),
-    ],
+    done: isDone(section, fields, problems),
+    casting: readCasting(fieldsOf(section, 'agent', 'model', 'fallback'), problems),
+    ...readFileList(fieldsOf(section, 'files'), isHeading ? '' : readItem(heading.text).rest),
+    acceptance: readAcceptance(fieldsOf(section, 'acceptance'), problems),
   };
-}
-
-function linesOf(fields: Field[]): Set<number> {
-  return new Set(
-    fields.flatMap(({ line, block }) => [
-      line,
-      ...block.filter(({ text }) => readItem(text).isItem).map(({ number }) => number),
-    ]),
-  );
-}
-
-/** Every step has a box, and every box is ticked. A ticked prerequisite is no step. */
-function isTicked(section: FieldedSection): boolean {
-  const needs = linesOf(section.fields('needs', 'blockedBy'));
-  const prose = section.body.filter((line) => line.kind === 'text' && !needs.has(line.number));
-  const boxes = prose.flatMap((line) => readItem(line.text).box ?? []);
-  const hasOtherSteps = prose.some(({ text }) => /^(?:\d+[.)] +(?!\[)|\*{0,2}step \d)/i.test(text));
-  return boxes.length > 0 && boxes.every(Boolean) && !hasOtherSteps;
-}
-
-function readAcceptance(field: Field, problems: Problems): string[] {
-  const warned = problems.warnings.length;
-  const label: Line = { kind: 'text', number: field.line, text: field.value };
-  const commands = readCommands([label, ...field.block], problems, false);
-  if (commands.length === 0 && problems.warnings.length === warned) {
-    problems.warn(
-      field.line,
-      'This Acceptance names no command, so it is not a gate. Add a line "- Run: `command`".',
-    );
-  }
-  return commands;
-}
-
-function validationSection(shared: Line[]): Line[] {
-  const start = shared.findIndex(
-    (line) =>
-      line.kind === 'heading' && /^\W*validation commands?\W*$/i.test(plainText(line.title)),
-  );
-  if (start < 0) return [];
-  const rest = shared.slice(start + 1);
-  const heading = shared[start];
-  const level = heading?.kind === 'heading' ? heading.level : 0;
-  const end = rest.findIndex(
-    (line) =>
-      line.kind === 'heading' && (line.level <= level || /^\W*(?:wave|tasks)\b/i.test(line.title)),
-  );
-  return end < 0 ? rest : rest.slice(0, end);
 }
 
 function textOf(lines: Line[]): string {

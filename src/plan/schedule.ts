@@ -1,5 +1,3 @@
-import { blockersFirst } from './order.js';
-
 /** A plan's order in a compact form. Tasks are named by their position in the plan. */
 export interface Graph {
   /** The distinct lists of blockers. A whole wave shares one. */
@@ -10,48 +8,6 @@ export interface Graph {
   files: number[][];
   /** Longest remaining chain first, which also puts every task after its blockers. */
   priority: number[];
-}
-
-export function toGraph(tasks: { id: string; waitsFor: string[]; files: string[] }[]): Graph {
-  const positions = new Map(tasks.map((task, position) => [task.id, position]));
-  const blockers = tasks.map((task) => task.waitsFor.flatMap((id) => positions.get(id) ?? []));
-
-  const lists: number[][] = [];
-  const known = new Map<string, number>();
-  const waits = blockers.map((list) => {
-    const index = known.get(list.join()) ?? lists.push(list) - 1;
-    known.set(list.join(), index);
-    return index;
-  });
-
-  const chains = tasks.map(() => 1);
-  for (const position of blockersFirst(blockers).reverse()) {
-    for (const blocker of blockers[position] ?? []) {
-      chains[blocker] = Math.max(chains[blocker] ?? 1, (chains[position] ?? 1) + 1);
-    }
-  }
-  const priority = [...tasks.keys()].sort((a, b) => (chains[b] ?? 0) - (chains[a] ?? 0));
-  return { lists, waits, files: sharedFiles(tasks), priority };
-}
-
-function sharedFiles(tasks: { files: string[] }[]): number[][] {
-  const owners = new Map<string, number[]>();
-  tasks.forEach((task, position) => {
-    for (const file of task.files) {
-      if (!owners.has(file)) owners.set(file, []);
-      owners.get(file)?.push(position);
-    }
-  });
-
-  // Files that the very same tasks list count as one.
-  const groups = new Map(
-    [...owners.values()].filter((group) => group.length > 1).map((group) => [group.join(), group]),
-  );
-  const files = tasks.map((): number[] => []);
-  [...groups.values()].forEach((group, number) => {
-    for (const position of group) files[position]?.push(number);
-  });
-  return files;
 }
 
 export type Stage = 'unstarted' | 'running' | 'complete' | 'failed';

@@ -8,7 +8,7 @@ import { PlanRefs } from '../git/plan-refs.js';
 import { matchTasks } from '../git/trailers.js';
 import { WorkRefs, type KeptWork } from '../git/work-refs.js';
 import { removeWorktrees } from '../git/worktree.js';
-import { toGraph } from '../plan/schedule.js';
+import { toGraph } from '../plan/graph.js';
 import { endFamily } from '../processes/end.js';
 import type { TaskRecord, Work } from '../protocol/run-state.js';
 import { describeBranch } from '../reports/wording.js';
