@@ -10,7 +10,7 @@ const folders = (...names) => `(^|/)(${names.join('|')})/`;
 const PURE = [
   'errors',
   'failures/rungs',
-  'plan/(order|plan|schedule)',
+  'plan/schedule',
   'protocol/[a-z-]+',
   'reports/(markdown|wording)',
 ];

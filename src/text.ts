@@ -23,3 +23,10 @@ export function singleQuoted(text: string): string {
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : singleQuoted(text);
 }
+
+/** A list for a sentence, cut short if it is long. */
+export function some(names: string[], most = 3): string {
+  return names.length > most + 1
+    ? `${names.slice(0, most).join(', ')} and ${names.length - most} more`
+    : names.join(', ');
+}

@@ -2,6 +2,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { buildName } from '../build.js';
 import { BadInput, hasCode, messageOf } from '../errors.js';
+import { withOrderFlags } from './order-flags.js';
 import { warn } from './output.js';
 
 const RUN = 'the plan file, or the id of a run';
@@ -40,16 +41,15 @@ const ofRun = (name: string, description: string): Command =>
 
 program.commandsGroup('Plans:');
 handled(
-  program
-    .command('plan')
+  withOrderFlags(program.command('plan'))
     .description('show how a plan is read; runs nothing')
-    .argument('<file>', 'a Markdown plan'),
+    .argument('<file>', 'a Markdown plan')
+    .option('--mermaid', 'print its graph as a Mermaid flowchart'),
   () => import('./plan-command.js'),
   'plan',
 );
 handled(
-  program
-    .command('run')
+  withOrderFlags(program.command('run'))
     .description('start, resume or attach to the run of a plan, and follow it')
     .argument('<file>', 'a Markdown plan')
     .option('--detach', 'return once the run has started')
@@ -59,6 +59,21 @@ handled(
     .option('--no-gates', 'allow a run that has no gate at all; any that exist still run'),
   runs,
   'run',
+);
+handled(
+  ofRun('land', "gate a succeeded run's work on its base branch, and merge it there")
+    .option('--into <branch>', 'another branch than the one that the run started from')
+    .option('--pr', 'push it and open a pull request with gh instead'),
+  () => import('./land-command.js'),
+  'land',
+);
+handled(
+  program
+    .command('init')
+    .description('write a commented kept.yaml for this project')
+    .option('--force', 'replace the one that is there'),
+  () => import('./init-command.js'),
+  'init',
 );
 handled(
   program

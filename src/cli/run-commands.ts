@@ -7,15 +7,17 @@ import { oneLine } from '../text.js';
 import { withKept } from './client.js';
 import { columns } from './columns.js';
 import { followRun, printRun, startAndFollow } from './follow.js';
+import { orderOf, type OrderFlags } from './order-flags.js';
 import { print, type Colors, type GlobalFlags } from './output.js';
 import { heading } from './run-text.js';
 
 export function run(
   file: string,
-  flags: GlobalFlags & StartOptions & { detach?: boolean; gates: boolean },
+  flags: GlobalFlags & StartOptions & OrderFlags & { detach?: boolean; gates: boolean },
 ): Promise<void> {
   return withKept(async (kept) => {
-    const start = (): Promise<Run> => kept.start(file, { ...flags, noGates: !flags.gates });
+    const start = (): Promise<Run> =>
+      kept.start(file, { ...flags, noGates: !flags.gates, order: orderOf(flags) });
     if (flags.detach) printRun(flags, await (await start()).show(), heading);
     else await startAndFollow(start, flags);
   });

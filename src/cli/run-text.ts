@@ -91,24 +91,29 @@ export function outcome(run: RunView, colors: Colors, cwd: string): string[] {
     ...(run.error ? [colors.red(oneLine(run.error))] : []),
     `${standing(run, colors)}${hasEnded(run.state) ? `. ${describeFinalCheck(run)} ${describeReview(run)}`.trimEnd() : ''}`,
     ...(hasStopped ? [`All work is kept. Carry on with: kept run ${plan}`] : []),
-    `Branch: ${run.branch}`,
+    `Branch: ${run.branch}${run.state === 'succeeded' ? colors.dim(` (bring it in with: kept land ${plan})`) : ''}`,
     hasEnded(run.state) ? `Report: ${printable(run.report)}` : `Follow it with: kept watch ${plan}`,
   ];
 }
 
 function failure(task: TaskView, plan: string, colors: Colors): string[] {
   const { advice, command } = remedyFor(task, plan);
-  const output =
-    task.evidence?.output
-      ?.split('\n')
-      .filter((line) => line.trim())
-      .slice(0, 12) ?? [];
   return [
     colors.red(
       `${nameOf(task)}: ${task.reason}. ${oneLine(task.evidence?.summary ?? task.detail ?? (task.reason ? REASONS[task.reason].meaning : ''))}`,
     ),
-    ...(task.evidence?.command ? [`  $ ${oneLine(task.evidence.command)}`] : []),
-    ...output.map((line) => colors.dim(`  ${cliTruncate(printable(line), 160)}`)),
+    ...commandAndOutput(task.evidence, colors),
     `  ${advice}, then: ${command}`,
+  ];
+}
+
+export function commandAndOutput(
+  evidence: { command: string | null; output: string | null } | null | undefined,
+  colors: Colors,
+): string[] {
+  const lines = evidence?.output?.split('\n').filter((line) => line.trim()) ?? [];
+  return [
+    ...(evidence?.command ? [`  $ ${oneLine(evidence.command)}`] : []),
+    ...lines.slice(0, 12).map((line) => colors.dim(`  ${cliTruncate(printable(line), 160)}`)),
   ];
 }

@@ -3,6 +3,8 @@ export type { FailClass } from '../failures/diagnosis.js';
 export type { RunView, TaskView } from '../reports/run-view.js';
 export { classify, type FailedCommand } from './classify.js';
 export type { Cleaned } from './clean.js';
+export { initProject, type Initialised } from './init.js';
+export type { Landing, LandOptions } from './land.js';
 export { Kept, type StartOptions } from './kept.js';
 export type { RunSummary } from './list.js';
 export { readLog, type LogEntry } from './logs.js';

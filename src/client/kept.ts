@@ -1,6 +1,7 @@
 import type { AgentFlags } from '../agents/lineup.js';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { requireRepository } from '../git/repository.js';
+import type { Strictness } from '../plan/plan.js';
 import type { RunView } from '../reports/run-view.js';
 import { recordTrust } from '../runs/trust.js';
 import { cleanRuns, forgetPlan, type Cleaned } from './clean.js';
@@ -16,6 +17,8 @@ import { serviceStatus, type ServiceStatus } from './status.js';
 export interface StartOptions extends AgentFlags {
   /** Lets a plan run that has no gate at all. */
   noGates?: boolean;
+  /** One task at a time, or one wave at a time. */
+  order?: Strictness;
 }
 
 /** kept's client. Operations start the embedded service when they need it, and throw `BadInput` for bad input. */
@@ -29,7 +32,7 @@ export class Kept {
   /** Starts, resumes or attaches to a plan's run, and returns once it is under way. */
   async start(
     file: string,
-    { noGates = false, agent, model, fallback }: StartOptions = {},
+    { noGates = false, agent, model, fallback, order }: StartOptions = {},
   ): Promise<Run> {
     const within = this.session.folderFor(file);
     return new Run(
@@ -39,6 +42,7 @@ export class Kept {
         within,
         allowsNoGates: noGates,
         flags: { agent, model, fallback },
+        order,
       }),
     );
   }

@@ -1,8 +1,25 @@
 import path from 'node:path';
 import { findRepository } from '../git/repository.js';
-import type { PlanTask } from '../plan/plan.js';
+import { criticalPath, rivalsOf } from '../plan/graph.js';
+import type { PlanTask, Strictness } from '../plan/plan.js';
 import { readProject } from '../runs/project.js';
 import { Caller, type KeptOptions } from './options.js';
+
+const SHOWN = [
+  'id',
+  'title',
+  'line',
+  'done',
+  'wave',
+  'dependsOn',
+  'waitsFor',
+  'waitsBecause',
+  'files',
+  'acceptance',
+  'casting',
+] as const;
+
+type ShownTask = Pick<PlanTask, (typeof SHOWN)[number]>;
 
 export interface PlanView {
   title: string;
@@ -11,53 +28,45 @@ export interface PlanView {
   gatesFrom: string;
   setup: string | null;
   warnings: string[];
-  tasks: Pick<
-    PlanTask,
-    | 'id'
-    | 'title'
-    | 'line'
-    | 'done'
-    | 'wave'
-    | 'dependsOn'
-    | 'waitsFor'
-    | 'files'
-    | 'acceptance'
-    | 'casting'
-  >[];
+  /** The ids of the longest chain of tasks that are still to do. */
+  criticalPath: string[];
+  /** The ids of the tasks that no gate would judge. */
+  ungated: string[];
+  /** `sharesFilesWith` has the first tasks that only a common file keeps from running beside it. */
+  tasks: (ShownTask & { sharesFilesWith: string[] })[];
 }
 
 /** How a plan is read. It runs nothing, and needs neither a repository nor the service. */
-export async function describePlan(file: string, options: KeptOptions = {}): Promise<PlanView> {
+export async function describePlan(
+  file: string,
+  options: KeptOptions & { order?: Strictness } = {},
+): Promise<PlanView> {
   const caller = new Caller(options);
   const absolute = caller.resolve(file);
   const repository =
     (await findRepository(caller.folderFor(file), caller.env)) ??
     (await findRepository(path.dirname(absolute), caller.env));
-  const { plan, gates, gatesFrom, setup } = await readProject(
-    absolute,
-    file,
+  const { plan, gates, gatesFrom, setup } = await readProject({
+    file: absolute,
+    shownAs: file,
     repository,
-    caller.env,
-  );
+    env: caller.env,
+    order: options.order,
+  });
+  const rivals = rivalsOf(plan.tasks);
   return {
     title: plan.title,
     gates,
     gatesFrom,
     setup,
     warnings: plan.warnings,
-    tasks: plan.tasks.map(
-      ({ id, title, line, done, wave, dependsOn, waitsFor, files, acceptance, casting }) => ({
-        id,
-        title,
-        line,
-        done,
-        wave,
-        dependsOn,
-        waitsFor,
-        files,
-        acceptance,
-        casting,
-      }),
+    criticalPath: criticalPath(plan.tasks),
+    ungated: plan.tasks.flatMap(({ id, done, acceptance }) =>
+      done || gates.length + acceptance.length > 0 ? [] : id,
     ),
+    tasks: plan.tasks.map((task, position) => ({
+      ...(Object.fromEntries(SHOWN.map((key) => [key, task[key]])) as ShownTask),
+      sharesFilesWith: rivals[position] ?? [],
+    })),
   };
 }

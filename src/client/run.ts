@@ -15,6 +15,7 @@ import { planArgument } from '../reports/outcome.js';
 import { allSteps, type RunView } from '../reports/run-view.js';
 import { handleOf } from '../runs/fate.js';
 import type { RunFolder } from '../runs/run-folder.js';
+import { landRun, type Landing, type LandOptions } from './land.js';
 import { listLogs, type LogEntry } from './logs.js';
 import { causeOf, Observer, ownerOf, type FollowOptions } from './observe.js';
 import type { Session } from './session.js';
@@ -63,6 +64,11 @@ export class Run {
 
   async requestCancel(): Promise<void> {
     await this.ifOpen((handle) => handle.cancel());
+  }
+
+  /** Gates this run's work as it would be on its base branch, and brings it in. A refusal is a result. */
+  async land(options: LandOptions = {}): Promise<Landing> {
+    return landRun(this.session, this.folder, await this.show(), options);
   }
 
   /** No more agents start. Those at work finish, and their work lands. */
@@ -119,13 +125,13 @@ export class Run {
 
   private async startNext(): Promise<Run> {
     await this.follow();
-    const { repository, planPath, gates, tasks, flags } = this.folder.snapshot;
+    const { repository, planPath, gates, tasks, flags, order } = this.folder.snapshot;
     const allowsNoGates =
       gates.length === 0 && tasks.every(({ acceptance }) => acceptance.length === 0);
     const file = path.resolve(repository.root, planPath);
     return new Run(
       this.session,
-      await startRun(this.session, { file, within: repository.root, allowsNoGates, flags }),
+      await startRun(this.session, { file, within: repository.root, allowsNoGates, flags, order }),
     );
   }
 

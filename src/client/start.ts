@@ -8,6 +8,7 @@ import {
 import type { AgentFlags } from '../agents/lineup.js';
 import { BadInput } from '../errors.js';
 import { requireRepository } from '../git/repository.js';
+import type { Strictness } from '../plan/plan.js';
 import {
   ATTRIBUTES,
   FAILURES,
@@ -34,6 +35,7 @@ export interface StartRequest {
   within: string;
   allowsNoGates: boolean;
   flags: AgentFlags;
+  order: Strictness | undefined;
 }
 
 /** Gives the plan's open run, starting one if it has none. */

@@ -7,6 +7,7 @@ import { SERVICE_MARK } from '../processes/marks.js';
 const CONFIG = {
   'core.hooksPath': '/dev/null',
   'core.fsmonitor': 'false',
+  'core.quotePath': 'false',
   // Gates judge the whole tree, however little of it the user has checked out.
   'core.sparseCheckout': 'false',
   // Temporal remembers a commit through a power cut, so git has to as well.
@@ -25,6 +26,7 @@ const CONFIG = {
   'i18n.commitEncoding': 'UTF-8',
 };
 
+const SIGNING_MS = 60_000;
 const TRACE_LINE = /^\d\d:\d\d:\d\d\.\d+ .*\n?/gm;
 const OWN_REF_LOCK = /Unable to create '(.*\/refs\/(?:heads\/)?kept\/.*\.lock)': File exists/;
 
@@ -34,25 +36,39 @@ export interface GitResult {
   stderr: string;
 }
 
+interface GitOptions {
+  /** The folder is a worktree's root: if it is damaged, git must not look above it. */
+  isTop?: boolean;
+  /** For a command that updates the user's own checkout. */
+  keepsSparse?: boolean;
+  /** Ends a command that prints nothing for this long. */
+  idleMs?: number;
+}
+
 /** Runs git in one folder, with no hooks and no part of the environment that git does not need. */
 export class Git {
   private readonly env: NodeJS.ProcessEnv;
 
-  /** `isTop` says that `folder` is a worktree's root: if it is damaged, git must not look above it. */
   constructor(
     readonly folder: string,
     env: NodeJS.ProcessEnv,
-    isTop = false,
+    private readonly options: GitOptions = {},
   ) {
     this.env = {
       ...gitEnvironment(env),
-      ...(isTop && { GIT_CEILING_DIRECTORIES: path.dirname(folder) }),
+      ...(options.isTop && { GIT_CEILING_DIRECTORIES: path.dirname(folder) }),
       ...(process.env[SERVICE_MARK] && { [SERVICE_MARK]: process.env[SERVICE_MARK] }),
       LC_ALL: 'C',
       GIT_OPTIONAL_LOCKS: '0',
+      GIT_TERMINAL_PROMPT: '0',
       // simple-git waits 50 ms more for a command that prints nothing. With this, every command prints.
       GIT_TRACE: '1',
     };
+  }
+
+  /** For commands that can wait for ever, on the network or on a passphrase. */
+  limitedTo(idleMs: number): Git {
+    return new Git(this.folder, this.env, { ...this.options, idleMs });
   }
 
   /** The command's output without its final newline. Throws unless it exits 0. */
@@ -90,8 +106,11 @@ export class Git {
     return (await this.attempt(['cat-file', 'blob', `${treeish}:${file}`])).stdout;
   }
 
-  commit(tree: string, parents: string[], message: string): Promise<string> {
-    return this.run(['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], message);
+  commit(tree: string, parents: string[], message: string, signs = false): Promise<string> {
+    const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+    return signs
+      ? this.limitedTo(SIGNING_MS).run([...args, '-S'], message)
+      : this.run(args, message);
   }
 
   /** Merges two commits without touching any worktree. */
@@ -104,11 +123,15 @@ export class Git {
   }
 
   async attempt(args: string[], input?: string): Promise<GitResult> {
+    const { keepsSparse, idleMs } = this.options;
     let code = 0;
     let stderr = '';
     const stdout = await simpleGit({
       baseDir: this.folder,
-      config: Object.entries(CONFIG).map(([key, value]) => `${key}=${value}`),
+      config: Object.entries(CONFIG)
+        .filter(([key]) => !(keepsSparse && key === 'core.sparseCheckout'))
+        .map(([key, value]) => `${key}=${value}`),
+      ...(idleMs && { timeout: { block: idleMs } }),
       allowConfig: Object.keys(CONFIG),
       allowEnvironment: Object.keys(this.env),
       completion: { onClose: true, onExit: false },

@@ -1,8 +1,19 @@
 import type { Git } from './git.js';
 import { tasksIn, type TaskIdentity } from './trailers.js';
 
+export interface FileChange {
+  file: string;
+  /** git's letter: A, M, D or T. */
+  status: string;
+  /** The blobs. */
+  before: string;
+  after: string;
+}
+
 export interface TaskCommit extends TaskIdentity {
   commit: string;
+  /** Empty for a commit that several tasks were squashed into. */
+  changes: FileChange[];
 }
 
 /** How many commits back a revert that names no commit is looked for. */
@@ -13,8 +24,7 @@ interface Entry {
   parents: string[];
   subject: string;
   message: string;
-  /** One `before after path` for each changed file. */
-  changes: string[];
+  changes: FileChange[];
 }
 
 /** The plan's commits after `from` and up to `to` that have not been reverted, newest first. */
@@ -31,7 +41,8 @@ export async function landedCommits(
   for (const [index, entry] of history.entries()) {
     if (undone.has(entry.commit)) continue;
     const tasks = tasksIn(entry.message, plan);
-    for (const task of tasks) landed.push({ ...task, commit: entry.commit });
+    const changes = tasks.length === 1 ? entry.changes : [];
+    for (const task of tasks) landed.push({ ...task, commit: entry.commit, changes });
     if (tasks.length > 0) continue;
     for (const commit of await revertedBy(git, entry, history, index + 1)) undone.add(commit);
   }
@@ -54,8 +65,8 @@ async function readHistory(git: Git, range: string): Promise<Entry[]> {
   return [...listing.matchAll(/\0(.*)\n([^\0]*)\0([^\0]*)/g)].map(
     ([, hashes = '', message = '', raw = '']) => {
       const [commit = '', ...parents] = hashes.trim().split(' ');
-      const changes = [...raw.matchAll(/^:\d+ \d+ (\w+ \w+) \w\t(.*)$/gm)].map(
-        ([, blobs, file]) => `${blobs} ${file}`,
+      const changes = [...raw.matchAll(/^:\d+ \d+ (\w+) (\w+) (\w)\t(.*)$/gm)].map(
+        ([, before = '', after = '', status = '', file = '']) => ({ before, after, status, file }),
       );
       return { commit, parents, subject: message.split('\n', 1)[0] ?? '', message, changes };
     },
@@ -77,13 +88,17 @@ async function revertedBy(
   const quoted = named.length === 0 ? /^Revert "(.*)"$/.exec(entry.subject)?.[1] : undefined;
   const targets = [...named, ...older.filter(({ subject }) => subject === quoted).slice(0, 1)];
 
-  const inverse = new Set(entry.changes.map((change) => change.replace(/^(\w+) (\w+)/, '$2 $1')));
+  const inverse = new Set(
+    entry.changes.map(({ before, after, file }) => `${after} ${before} ${file}`),
+  );
   for (const candidate of older) {
     if (inverse.size === 0) break;
-    if (candidate.changes.length === 0 || !candidate.changes.every((change) => inverse.has(change)))
-      continue;
+    const changes = candidate.changes.map(
+      ({ before, after, file }) => `${before} ${after} ${file}`,
+    );
+    if (changes.length === 0 || !changes.every((change) => inverse.has(change))) continue;
     targets.push(candidate);
-    for (const change of candidate.changes) inverse.delete(change);
+    for (const change of changes) inverse.delete(change);
   }
 
   const commits = targets.map(({ commit }) => commit);

@@ -1,7 +1,6 @@
-import path from 'node:path';
 import { BadInput, present } from '../errors.js';
 import { digest } from '../storage/digest.js';
-import { listFolder, readText } from '../storage/files.js';
+import { rebasedIn } from './branches.js';
 import type { Git } from './git.js';
 import { landedCommits, type TaskCommit } from './landed.js';
 
@@ -20,6 +19,10 @@ interface Tips {
   checkedOutIn: string | undefined;
 }
 
+function latestOf({ head, followed, branch }: Tips): string {
+  return branch && head === followed ? branch : head;
+}
+
 /**
  * A plan's record in git. Tasks land on `refs/kept/<name>/head`, and the branch `kept/<name>` follows.
  * Every move is a compare-and-swap. `git` has to run in the repository's git folder.
@@ -32,6 +35,7 @@ export class PlanRefs {
     private readonly git: Git,
     readonly name: string,
     readonly plan: string,
+    private readonly signs = false,
   ) {
     this.prefix = `refs/kept/${name}`;
     this.branch = `kept/${name}`;
@@ -46,14 +50,16 @@ export class PlanRefs {
     return `${this.prefix}/base-${digest(this.plan)}`;
   }
 
-  static async find(git: Git, plan: string): Promise<PlanRefs | undefined> {
+  static async find(git: Git, plan: string, signs = false): Promise<PlanRefs | undefined> {
     const marker = await git.run([
       'for-each-ref',
       '--count=1',
       '--format=%(refname)',
       `refs/kept/*/base-${digest(plan)}`,
     ]);
-    return marker ? new PlanRefs(git, present(marker.split('/')[2], 'a name'), plan) : undefined;
+    return marker
+      ? new PlanRefs(git, present(marker.split('/')[2], 'a name'), plan, signs)
+      : undefined;
   }
 
   /** Starts the record at `base`, or from the plan's commits where they came without their refs, as in a new clone. */
@@ -109,10 +115,15 @@ export class PlanRefs {
     return landedCommits(this.git, this.plan, this.baseRef, this.headRef);
   }
 
+  /** The plan's work, with whatever the user has done to the branch since its run. */
+  async tip(): Promise<string> {
+    return latestOf(await this.tips());
+  }
+
   /** Between runs the user may rewrite the branch, or merge it and move on. Either carries the head along. */
   async reopen(checkoutHead: string): Promise<{ head: string; branch: BranchState }> {
     const tips = await this.tips();
-    let head = tips.branch && tips.head === tips.followed ? tips.branch : tips.head;
+    let head = latestOf(tips);
     if (await this.git.isAncestor(head, checkoutHead)) head = checkoutHead;
     if (head !== tips.head) await this.update([`update ${this.headRef} ${head} ${tips.head}`]);
     return this.sync({ ...tips, head }, true);
@@ -175,6 +186,7 @@ export class PlanRefs {
           tree,
           [head, branch],
           `Take in the commits on ${this.branch}\n`,
+          this.signs,
         );
       }
       updates.push(`update ${this.headRef} ${head} ${tips.head}`);
@@ -210,20 +222,8 @@ export class PlanRefs {
       head: present(head?.[1], this.headRef),
       followed: followed?.[1],
       branch: branch?.[1],
-      checkedOutIn: branch?.[2] || this.rebasedIn(),
+      checkedOutIn: branch?.[2] || rebasedIn(this.git.folder, this.branch),
     };
-  }
-
-  /** During a rebase the checkout is detached, but the branch is still the user's. */
-  private rebasedIn(): string | undefined {
-    const linked = path.join(this.git.folder, 'worktrees');
-    return [this.git.folder, ...listFolder(linked).map((name) => path.join(linked, name))].find(
-      (folder) =>
-        ['rebase-merge', 'rebase-apply'].some(
-          (kind) =>
-            readText(path.join(folder, kind, 'head-name'))?.trim() === `refs/heads/${this.branch}`,
-        ),
-    );
   }
 
   /** Applies all of the `git update-ref` instructions, or none. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import which from 'which';
 import { BadInput } from '../errors.js';
-import type { ProjectFiles } from '../settings/conventions.js';
+import { NO_TESTS, type ProjectFiles } from '../settings/conventions.js';
 import { Git } from './git.js';
 
 export interface Repository {
@@ -43,14 +43,9 @@ export async function headOf(git: Git): Promise<string | undefined> {
   return (await git.ask(['rev-parse', '--quiet', '--verify', 'HEAD^{commit}'])).stdout || undefined;
 }
 
-/** Checks that kept can commit in this checkout, and gives the commit that it is on. */
-export async function requireCommittable(git: Git): Promise<string> {
-  const [version, head, ...identities] = await Promise.all([
-    git.run(['version']),
-    headOf(git),
-    git.attempt(['var', 'GIT_AUTHOR_IDENT']),
-    git.attempt(['var', 'GIT_COMMITTER_IDENT']),
-  ]);
+/** Checks that kept can branch from this checkout, and gives the commit that it is on. */
+export async function requireHead(git: Git): Promise<string> {
+  const [version, head] = await Promise.all([git.run(['version']), headOf(git)]);
   const [major = 0, minor = 0] = (/\d+\.\d+/.exec(version)?.[0] ?? '').split('.').map(Number);
   if (major < 2 || (major === 2 && minor < 38)) {
     throw new BadInput(
@@ -62,12 +57,6 @@ export async function requireCommittable(git: Git): Promise<string> {
       `${git.folder} has no commits, so there is nothing to branch from.\nMake one with: git add -A && git commit`,
     );
   }
-  if (identities.some(({ code }) => code !== 0)) {
-    throw new BadInput(
-      `git has no identity to commit with in ${git.folder}.\n` +
-        'Set one with: git config --global user.name "Your Name" && git config --global user.email you@example.com',
-    );
-  }
   return head;
 }
 
@@ -75,6 +64,19 @@ export async function filesAt(git: Git, commit: string): Promise<ProjectFiles> {
   return {
     names: await git.list(['ls-tree', '-z', '--name-only', commit]),
     read: (name) => git.read(commit, name),
+    hasNestedTestScript: async () => {
+      const args = [
+        'grep',
+        '-h',
+        '-E',
+        '"test"[[:space:]]*:[[:space:]]*"',
+        commit,
+        '--',
+        ':(glob)*/**/package.json',
+      ];
+      const lines = (await git.ask(args)).stdout.split('\n');
+      return lines.some((line) => line && !line.includes(NO_TESTS));
+    },
   };
 }
 
@@ -82,9 +84,9 @@ export async function isTracked(git: Git, file: string): Promise<boolean> {
   return (await git.attempt(['ls-files', '--error-unmatch', '--', `:(literal)${file}`])).code === 0;
 }
 
-/** Tracked files with changes that are not committed. */
+/** Files with changes that are not committed, and files and folders that git has not been given. */
 export function uncommittedFiles(git: Git): Promise<string[]> {
   return git
-    .list(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=no'])
+    .list(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal'])
     .then((entries) => entries.map((entry) => entry.slice(3)));
 }

@@ -11,9 +11,14 @@ export interface TaskIdentity {
   fingerprint: string;
 }
 
-export function commitMessage(plan: string, task: TaskIdentity, conflicts: string[] = []): string {
+export function commitMessage(
+  words: string,
+  plan: string,
+  task: TaskIdentity,
+  conflicts: string[] = [],
+): string {
   return [
-    task.title,
+    words,
     '',
     `Kept-Plan: ${plan}`,
     `Kept-Task: ${task.id}`,

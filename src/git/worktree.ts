@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { listFolder, makeFolder, readText, removeFolder, unlessMissing } from '../storage/files.js';
 import { Git } from './git.js';
+import { GITLINK, type Submodule, type Submodules } from './submodules.js';
 
 export interface Change {
   file: string;
@@ -9,7 +10,6 @@ export interface Change {
   status: string;
 }
 
-const GITLINK = '160000';
 const MANY_FILES = 200;
 
 /** A linked worktree of kept's own, always on a detached HEAD. */
@@ -19,8 +19,9 @@ export class Worktree {
   constructor(
     readonly folder: string,
     env: NodeJS.ProcessEnv,
+    readonly submodules: Submodules,
   ) {
-    this.git = new Git(folder, env, true);
+    this.git = new Git(folder, env, { isTop: true });
   }
 
   /** Registers the worktree, empty. git cannot add two at once, so the caller takes turns. */
@@ -42,15 +43,23 @@ export class Worktree {
 
   /** Makes the files those of `commit`. Ignored files stay, and so do the `local` paths. */
   async moveTo(commit: string, local: string[]): Promise<void> {
-    await this.checkOut(commit);
-    const spared = local.flatMap((file) => ['-e', `/${file.replace(/[\\*?[ ]/g, '\\$&')}`]);
-    await this.git.run(['clean', '-ffdq', ...spared]);
+    for (const { path: top, git } of [
+      { path: '', git: this.git },
+      ...(await this.checkOut(commit)),
+    ]) {
+      const inside = local
+        .map((file) => path.posix.relative(top, file))
+        .filter((file) => !file.startsWith('../'));
+      const spared = inside.flatMap((file) => ['-e', `/${file.replace(/[\\*?[ ]/g, '\\$&')}`]);
+      await git.run(['clean', '-ffdq', ...spared]);
+    }
   }
 
   /** Undoes changes to tracked files only. */
-  async checkOut(commit: string): Promise<void> {
+  async checkOut(commit: string): Promise<Submodule[]> {
     this.removeLocks();
     await this.git.run(['checkout', '--quiet', '--force', '--detach', commit, '--']);
+    return this.submodules.checkOut();
   }
 
   /** Applies a commit's changes without committing them, and gives the files that conflict. */
@@ -65,6 +74,7 @@ export class Worktree {
     const conflicts = code === 0 ? [] : await this.unmerged();
     if (code !== 0 && conflicts.length === 0)
       throw new Error(`git cherry-pick failed in ${this.folder}: ${stderr}`);
+    await this.submodules.checkOut();
     return conflicts;
   }
 
@@ -72,19 +82,12 @@ export class Worktree {
     return this.git.list(['diff-files', '-z', '--name-only', '--diff-filter=U']);
   }
 
-  /** What git neither tracks nor ignores. A folder of many such files, like an installed dependency, is named whole. */
+  /** What git neither tracks nor ignores, in submodules too. */
   async untracked(): Promise<string[]> {
-    const args = ['ls-files', '-z', '--others', '--exclude-standard'];
-    const files = await this.git.list(args);
-    const tops =
-      files.length > MANY_FILES
-        ? await this.git.list([...args, '--directory', '--no-empty-directory'])
-        : files;
-    const names = tops.flatMap((top) => {
-      const inside = top.endsWith('/') ? files.filter((file) => file.startsWith(top)) : [top];
-      return inside.length > MANY_FILES ? top : inside;
-    });
-    return names.map((name) => name.replace(/\/$/, ''));
+    const names = await untrackedIn(this.git);
+    for (const { path: top, git } of await this.submodules.list())
+      for (const name of await untrackedIn(git)) names.push(`${top}/${name}`);
+    return names;
   }
 
   /** Those of these files that are here, but that git ignores. */
@@ -183,6 +186,21 @@ export class Worktree {
         fs.rmSync(path.resolve(this.folder, gitDir, name), { force: true });
     }
   }
+}
+
+/** A folder of many files, like an installed dependency, is named whole. */
+async function untrackedIn(git: Git): Promise<string[]> {
+  const args = ['ls-files', '-z', '--others', '--exclude-standard'];
+  const files = await git.list(args);
+  const tops =
+    files.length > MANY_FILES
+      ? await git.list([...args, '--directory', '--no-empty-directory'])
+      : files;
+  const names = tops.flatMap((top) => {
+    const inside = top.endsWith('/') ? files.filter((file) => file.startsWith(top)) : [top];
+    return inside.length > MANY_FILES ? top : inside;
+  });
+  return names.map((name) => name.replace(/\/$/, ''));
 }
 
 /** Deletes the worktrees under a folder, also those whose files are gone. The user's own are not pruned. */

@@ -46,7 +46,12 @@ export function readDeclarations(
     keepsPlace: isList && hasMarks,
     parallelFrom: undefined as number | undefined,
   }));
-  const link = (list: 'blockers' | 'alsoAfter', field: Field, owner: number, others: number[]): void => {
+  const link = (
+    list: 'blockers' | 'alsoAfter',
+    field: Field,
+    owner: number,
+    others: number[],
+  ): void => {
     for (const other of others) {
       if (field.name === 'blocks') tasks[other]?.[list].add(owner);
       else tasks[owner]?.[list].add(other);
@@ -59,15 +64,27 @@ export function readDeclarations(
       const named = references.read(field, owner);
       link('blockers', field, owner, named.tasks);
       const isBlocks = field.name === 'blocks';
-      link('alsoAfter', field, owner, named.mentioned.filter((other) => isBlocks === other > owner));
+      link(
+        'alsoAfter',
+        field,
+        owner,
+        named.mentioned.filter((other) => isBlocks === other > owner),
+      );
       if (named.unclear) warnOfUnclear(field, named, task.id, problems);
       if ((named.unclear && !isBlocks) || (field.isAside && isList)) task.keepsPlace = true;
       task.hasDependencyField = true;
     }
     for (const field of section.overview.filter(declaresOrder))
-      link('alsoAfter', field, owner, leniently(() => references.read(field, owner).tasks));
+      link(
+        'alsoAfter',
+        field,
+        owner,
+        leniently(() => references.read(field, owner).tasks),
+      );
 
-    const inTitle = [...section.title.matchAll(ORDER_IN_TITLE)].flatMap(([, list = '']) => references.listedIn(list));
+    const inTitle = [...section.title.matchAll(ORDER_IN_TITLE)].flatMap(([, list = '']) =>
+      references.listedIn(list),
+    );
     for (const other of inTitle) if (other !== owner) task.blockers.add(other);
     if (inTitle.length > 0 && !task.hasDependencyField) task.keepsPlace = true;
 
@@ -76,7 +93,10 @@ export function readDeclarations(
       task.parallelFrom = (sharesList ? tasks[owner - 1]?.parallelFrom : undefined) ?? owner;
   }
 
-  const lastWave = tasks.reduce((last, { wave }) => (wave === LAST_WAVE ? last : Math.max(last, wave ?? 0)), 0);
+  const lastWave = tasks.reduce(
+    (last, { wave }) => (wave === LAST_WAVE ? last : Math.max(last, wave ?? 0)),
+    0,
+  );
   const sorted = (set: Set<number>): number[] => [...set].sort((a, b) => a - b);
   return tasks.map((task) => ({
     ...task,
@@ -96,8 +116,16 @@ function leniently(read: () => number[]): number[] {
   }
 }
 
-function warnOfUnclear(field: Field, { unclear = '' }: Named, id: string, problems: Problems): void {
-  const effect = field.name === 'blocks' ? 'only the tasks that it names wait for it' : `Task ${id} waits for all that comes before it`;
+function warnOfUnclear(
+  field: Field,
+  { unclear = '' }: Named,
+  id: string,
+  problems: Problems,
+): void {
+  const effect =
+    field.name === 'blocks'
+      ? 'only the tasks that it names wait for it'
+      : `Task ${id} waits for all that comes before it`;
   problems.warn(
     field.line,
     `Cannot tell which tasks "${unclear.slice(0, 80)}" means, so ${effect}. Write a list such as "Task 1, Tasks 3-5" or "none", with any remark in parentheses.`,
@@ -111,6 +139,9 @@ function readWave(section: FieldedSection, problems: Problems): number | null {
   if (number) return Number(number);
   if (/^(?:wave )?(?:final|last)\b/i.test(text)) return LAST_WAVE;
   if (field)
-    problems.warn(field.line, `The wave of Task ${section.id} is "${text.slice(0, 80)}", which is not a number, so it is not used. Write it as "**Wave:** 2".`);
+    problems.warn(
+      field.line,
+      `The wave of Task ${section.id} is "${text.slice(0, 80)}", which is not a number, so it is not used. Write it as "**Wave:** 2".`,
+    );
   return waveAbove(section);
 }

@@ -60,7 +60,7 @@ function advance(open: Mark[], mark: Mark): void {
   else open.push(mark);
 }
 
-/** Reads the lines from one task to the next. If their fences pair up, the inner ones are only text. */
+/** Reads the lines from one task to the next. As far as their fences pair up, the inner ones are only text. */
 function readPart(lines: Line[]): Line[] {
   const open: Mark[] = [];
   const masked = lines.map((line) => {
@@ -70,7 +70,11 @@ function readPart(lines: Line[]): Line[] {
     advance(open, mark);
     return before > 0 && open.length > 0 ? line.text.replace(mark.marker, 'x') : line.text;
   });
-  return markBlocks(lines, open.length === 0 ? masked : undefined);
+  const unpaired = open[0]?.line ?? Infinity;
+  return markBlocks(
+    lines,
+    lines.map(({ number, text }, index) => (number < unpaired ? (masked[index] ?? text) : text)),
+  );
 }
 
 function candidatesIn(lines: Line[]): Candidate[] {
@@ -110,14 +114,19 @@ function findTasks(candidates: Candidate[], marks: Mark[], problems: Problems): 
     if (outer && id) {
       const isRepeat = known.has(canonical(id)) || (lastSeen.get(canonical(id)) ?? 0) > line.number;
       if (isRepeat) quoting.add(outer);
-      if (isRepeat || (line.kind === 'code' && depth !== (previous ?? visible[0] ?? candidate).depth))
+      if (
+        isRepeat ||
+        (line.kind === 'code' && depth !== (previous ?? visible[0] ?? candidate).depth)
+      )
         continue;
     }
     if (outer) {
       if (++doubts > 2 * PLAN_LIMITS.tasks)
         throw problems.error(line.number, 'The code fences hold too many tasks.', 'Remove some');
       const ahead = lookAhead(open, marks, next);
-      const following = visible.find((other) => other.line.number > ahead.closesAt);
+      const following = candidates.find(
+        (other) => other.line.number > ahead.closesAt && other.depth === depth,
+      );
       const verdict = judge(candidate, {
         ...ahead,
         isExample: HOLDS_MARKDOWN.test(outer.language) || outer.marker.length > 3,
@@ -170,8 +179,7 @@ function judge(
   if (fence.isExample && fence.pairsUp) return fence.fillsGap ? 'doubtful' : 'example';
   if (fence.fillsGap) return 'task';
   if (fence.isExample) return 'doubtful';
-  if (!fence.pairsUp) return 'task';
-  return fence.nests ? 'doubtful' : 'example';
+  return !fence.pairsUp || fence.nests ? 'task' : 'example';
 }
 
 function isBetween(before: string | undefined, id: string, after: string | undefined): boolean {

@@ -72,7 +72,10 @@ function nameAt(text: string): FieldName | undefined {
 
 /** The field that a table's cell is the label of. */
 export function fieldNamed(cell: string): FieldName | undefined {
-  const label = `${cell.slice(0, 100).replace(/[*_:：]/g, ' ').trim()}:`;
+  const label = `${cell
+    .slice(0, 100)
+    .replace(/[*_:：]/g, ' ')
+    .trim()}:`;
   return nameAt(label);
 }
 
@@ -129,7 +132,6 @@ function continues(line: Line, { label, value, block, afterBlank }: Above): bool
     return isItem && (!afterBlank || !previous) && !/^\W{0,2}step\b/i.test(rest);
   return !afterBlank || expectsMore || (isItem && previous !== undefined);
 }
-
 
 /** A field's value and each line of prose under it, without their bullets. */
 export function entriesOf(field: Field): string[] {

@@ -4,7 +4,8 @@ import { readSpans } from './markdown.js';
 import type { PlanTask } from './plan.js';
 
 const ACTION = /^[*_]{0,2}([\p{L} /]{1,24})[*_]{0,2}[:：](?:[*_]{2}(?=\s))?\s*/u;
-const LEAVES_ALONE = /^(?:(?:tests?|read|references?|verify|check|see|do not|never|keep)\b|测试|参考|テスト)/i;
+const LEAVES_ALONE =
+  /^(?:(?:tests?|read|references?|verify|check|see|do not|never|keep)\b|测试|参考|テスト)/i;
 const REMARK = /\s[-–—]\s|(?:^|\s)[(（]/;
 const FILE_NAME = /^[\w.@[(][\w.@/()[\]*-]*\.[a-z]\w{0,9}$/;
 const MAX_PATH = 1000;
@@ -31,7 +32,10 @@ function mentionedPaths(text: string): string[] {
   return readSpans(text.slice(0, 2000)).flatMap(({ isCode, text: span }) =>
     (isCode ? [span] : span.split(/[\s,;]+/))
       .map((word) => tidy(word.replace(/^\((?![^/]*\)\/)|[.:)]+$/g, '')))
-      .filter((word) => FILE_NAME.test(word) && (word.includes('/') || (isCode && /\.[a-z]{1,4}$/.test(word)))),
+      .filter(
+        (word) =>
+          FILE_NAME.test(word) && (word.includes('/') || (isCode && /\.[a-z]{1,4}$/.test(word))),
+      ),
   );
 }
 

@@ -27,6 +27,8 @@ const TIGHT_HEADING = new RegExp(String.raw`^(#{1,6})(${TASK}\s*\d.*)`, 'iu');
 const ITEM =
   /^[\s>]*(?:([-*+]|\d+[.)])(?:\s+|(?=\[[ xX]\]))(?:\[( ?[xX✓✔✅~/>!?-]? ?)\](?!\()(\\?\*(?=\s))?\s*)?)?/u;
 
+const MARKUP = /[`*_~[<&\\\n\0]/;
+
 const withHtml = new MarkdownIt({ html: true }).disable('inline');
 const withoutHtml = new MarkdownIt().disable('inline');
 const inline = new MarkdownIt();
@@ -41,7 +43,11 @@ export function markBlocks(
   source: { number: number; text: string }[],
   shown = source.map(({ text }) => text),
 ): Line[] {
-  const lines = source.map(({ number }, index): Line => ({ number, text: shown[index] ?? '', kind: 'text' }));
+  const lines = source.map(({ number }, index): Line => ({
+    number,
+    text: shown[index] ?? '',
+    kind: 'text',
+  }));
   markWith(withHtml, lines);
   return lines.map((line, index) => {
     line.text = source[index]?.text ?? '';
@@ -100,6 +106,7 @@ export interface Span {
 
 /** A line's text without its emphasis and links, split into code spans and what lies between. */
 export function readSpans(text: string): Span[] {
+  if (!MARKUP.test(text)) return text ? [{ isCode: false, text }] : [];
   const spans: Span[] = [];
   for (const token of inline.parseInline(text, {})[0]?.children ?? []) {
     const last = spans.at(-1);

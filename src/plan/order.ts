@@ -39,7 +39,7 @@ export function decideOrder(tasks: Declaration[], problems: Problems): Order {
     if (wave === null && (keepsPlace || (!hasDependencyField && blockers.length === 0)))
       silent.set(position, parallelFrom ?? position);
   });
-  if (silent.size > 0) waitForEarlierTasks(silent, waits, order);
+  if (silent.size > 0) waitForEarlierTasks(silent, waits);
   checkSize(waits, problems);
 
   const reasons = tasks.map(({ blockers, alsoAfter, parallelFrom }, position) => {
@@ -80,13 +80,10 @@ export function earlierWaves(
 }
 
 /** Has each silent task wait for every task above the given one, except those that themselves wait for it. */
-function waitForEarlierTasks(silent: Map<number, number>, waits: number[][], order: number[]): void {
-  const ancestors = waits.map(() => new TaskSet(waits.length));
+function waitForEarlierTasks(silent: Map<number, number>, waits: number[][]): void {
+  const ancestors = ancestorsOf(waits);
   const of = (position: number): TaskSet => present(ancestors[position], 'a task');
   const inherit = (heir: number, from: number): void => of(heir).add(from, of(from));
-
-  for (const position of order)
-    for (const blocker of waits[position] ?? []) inherit(position, blocker);
 
   for (const [position, below] of silent) {
     const added: number[] = [];
@@ -100,6 +97,16 @@ function waitForEarlierTasks(silent: Map<number, number>, waits: number[][], ord
       if (set.has(position)) inherit(heir, position);
     });
   }
+}
+
+/** For each task, all that it waits for, directly or not. */
+export function ancestorsOf(waits: number[][]): TaskSet[] {
+  const ancestors = waits.map(() => new TaskSet(waits.length));
+  for (const position of blockersFirst(waits)) {
+    for (const blocker of waits[position] ?? [])
+      ancestors[position]?.add(blocker, present(ancestors[blocker], 'a task'));
+  }
+  return ancestors;
 }
 
 class TaskSet {

@@ -26,7 +26,10 @@ export function sharedFiles(tasks: { files: string[] }[]): number[][] {
     for (const entry of files) {
       if (!owners.has(entry)) {
         owners.set(entry, new Set());
-        for (const folder of foldersOf(entry)) inside.get(folder)?.push(entry) ?? inside.set(folder, [entry]);
+        for (const folder of foldersOf(entry)) {
+          if (!inside.has(folder)) inside.set(folder, []);
+          inside.get(folder)?.push(entry);
+        }
       }
       owners.get(entry)?.add(position);
     }

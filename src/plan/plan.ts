@@ -26,6 +26,9 @@ export interface PlanTask {
   text: string;
   /** What the task asks for, without what renumbering, reordering or ticking would change. */
   substance: string;
+  /** For its commit: the message that the plan gives it, and the prose that opens the task. */
+  subject: string | null;
+  summary: string;
   done: boolean;
   wave: number | null;
   /** The blockers that the plan declares. */
@@ -65,7 +68,9 @@ export class Problems {
   /** In the order of their lines. */
   get warnings(): string[] {
     const sorted = [...this.found].sort(([a], [b]) => a - b);
-    const shown = sorted.slice(0, MAX_WARNINGS).map(([line, problem]) => `${this.file}:${line}: ${problem}`);
+    const shown = sorted
+      .slice(0, MAX_WARNINGS)
+      .map(([line, problem]) => `${this.file}:${line}: ${problem}`);
     const more = sorted.length - shown.length;
     return more > 0 ? [...shown, `${this.file}: There are ${more} more warnings.`] : shown;
   }

@@ -1,4 +1,5 @@
 import { canonical, ID } from './labels.js';
+import { ancestorsOf } from './order.js';
 import type { Problems } from './plan.js';
 import type { TaskSection } from './shapes/shape.js';
 
@@ -6,7 +7,6 @@ const STATED_ORDER = new RegExp(
   String.raw`\b(?:blocked by|depends? on|requires?|only after|must follow)\W{1,6}(?:task |(?=t\d))(${ID})\b`,
   'i',
 );
-const MAX_CHECKS = 200;
 
 /** Warns where a task's text says that it comes after a task that it does not wait for. */
 export function warnOfOrderInProse(
@@ -25,11 +25,9 @@ export function warnOfOrderInProse(
     }),
   );
 
-  for (const { task, other, line } of claims.slice(0, MAX_CHECKS)) {
-    const ancestors = new Set(waits[task]);
-    for (const ancestor of ancestors)
-      for (const blocker of waits[ancestor] ?? []) ancestors.add(blocker);
-    if (ancestors.has(other)) continue;
+  const ancestors = claims.length > 0 ? ancestorsOf(waits) : [];
+  for (const { task, other, line } of claims) {
+    if (ancestors[task]?.has(other)) continue;
     const [id, otherId] = [sections[task]?.id, sections[other]?.id];
     problems.warn(
       line.number,

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { some } from '../text.js';
 import { readAcceptance, readValidationCommands } from './acceptance.js';
 import { readCasting } from './casting.js';
 import { fieldsOf, PARALLEL_MARK, readDeclarations, type FieldedSection } from './declarations.js';
@@ -14,8 +15,12 @@ import { declaresOrder, References } from './references.js';
 import { readSections } from './sections.js';
 import type { TaskSection } from './shapes/shape.js';
 import { tighten } from './stricter.js';
+import { readSummary } from './summary.js';
 import { readOverview, readTableFields } from './tables.js';
 import { isDone } from './ticks.js';
+
+const LEAVES_RED =
+  /^(?:write|add|create)\b.{0,20}\bfailing\b(?!.*\b(?:then|and) (?:implement|make|fix))/i;
 
 /** Reads a Markdown plan into its task graph. `file` is the name that messages give it. */
 export function readPlan(source: string, file: string, strictness?: Strictness): Plan {
@@ -38,6 +43,13 @@ export function readPlan(source: string, file: string, strictness?: Strictness):
     waitsBecause: order.reasons[position] ?? null,
   }));
   warnOfOrderInProse(found, order.waits, problems);
+  const red = tasks.filter(({ done, title }) => !done && LEAVES_RED.test(title));
+  if (red[0]) {
+    problems.warn(
+      red[0].line,
+      `Task ${some(red.map(({ id }) => id))}: a test that fails cannot land, so the fixer will go on to make it pass. To avoid that, join each with the task that does.`,
+    );
+  }
 
   const heading = shared.find((line) => line.kind === 'heading' && line.level === 1);
   return {
@@ -52,7 +64,11 @@ export function readPlan(source: string, file: string, strictness?: Strictness):
 function checkIds(sections: TaskSection[], source: string, problems: Problems): void {
   if (sections.length === 0) {
     const problem = source.trim() ? 'The plan has no tasks.' : 'The plan is empty.';
-    throw problems.error(1, problem, 'Give each task a heading such as "### Task 1: Add the cart", or a checkbox');
+    throw problems.error(
+      1,
+      problem,
+      'Give each task a heading such as "### Task 1: Add the cart", or a checkbox',
+    );
   }
   const excess = sections[PLAN_LIMITS.tasks];
   if (excess) {
@@ -72,7 +88,11 @@ function checkIds(sections: TaskSection[], source: string, problems: Problems): 
 }
 
 /** Gives each task its own fields, and those of the plan's tables that it does not have itself. */
-function withFields(found: TaskSection[], shared: Line[], references: References): FieldedSection[] {
+function withFields(
+  found: TaskSection[],
+  shared: Line[],
+  references: References,
+): FieldedSection[] {
   const sections = found.map((section): FieldedSection => ({
     ...section,
     fields: [...readFields(section.body), ...readTableFields(section.body)],
@@ -101,14 +121,21 @@ function readTask(
   problems: Problems,
 ): Omit<PlanTask, 'wave' | 'dependsOn' | 'waitsFor' | 'waitsBecause'> {
   const { heading, body, fields, under } = section;
-  const ordering = linesOf([...fieldsOf(section, 'wave', 'status'), ...fields.filter(declaresOrder)]);
+  const ordering = linesOf([
+    ...fieldsOf(section, 'wave', 'status'),
+    ...fields.filter(declaresOrder),
+  ]);
   const isHeading = heading.kind === 'heading';
   // An item such as "Add retries" means little without the headings above it.
   const place = isHeading ? [] : under.filter(({ level }) => level > 1).map(({ line }) => line);
   const columns = heading.row ? `| ${heading.row.table[0]?.join(' | ')} |\n` : '';
   return {
     id: section.id,
-    title: section.title.replace(PARALLEL_MARK, '').replace(/^(?: ?\[US\d+\])+/, '').replace(/^[\s:]+/, '').trim(),
+    title: section.title
+      .replace(PARALLEL_MARK, '')
+      .replace(/^(?: ?\[US\d+\])+/, '')
+      .replace(/^[\s:]+/, '')
+      .trim(),
     line: heading.number,
     text: `${textOf(place)}\n\n${columns}${textOf([heading, ...body])}`.trim(),
     substance: body
@@ -117,6 +144,7 @@ function readTask(
       .join(' ')
       .replace(/\s+/g, ' ')
       .trim(),
+    ...readSummary(body),
     done: isDone(section, fields, problems),
     casting: readCasting(fieldsOf(section, 'agent', 'model', 'fallback'), problems),
     ...readFileList(fieldsOf(section, 'files'), isHeading ? '' : readItem(heading.text).rest),

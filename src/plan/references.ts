@@ -22,7 +22,7 @@ const ALL_BEFORE = everyTask('previous|prior|preceding|earlier|above|other');
 const ALL_AFTER = everyTask('subsequent|following|later|remaining|below|other|else');
 const PREVIOUS = /^(?:the )?(?:previous|prior|preceding) task\.?$/i;
 const NAMES_TASKS = pattern(
-  String.raw`(?:^|\P{Script=Latin})(?:${TASK}[ _-]?#?|t-?)\d|^\d+(?:\.\d+)?[a-z]?(?:$|[,、–-]| and | \()`,
+  String.raw`(?:^|\P{Script=Latin})(?:${TASK}[ _-]?#?|t-?)\d|^\d+(?:\.\d+)?[a-z]?(?:$|[,;、–-]| ?${AND} ?\d| \()`,
 );
 const MENTION = pattern(String.raw`(?:${TASK} ?|\bt(?=\d)|, |\b(?:and|or) )(${ID})${ID_END}`, 'g');
 
@@ -84,14 +84,17 @@ export class References {
   listedIn(text: string): number[] {
     const spans = this.spansIn(withoutRemarks(text)).spans;
     return spans.flatMap(([first, last]) => {
-      const [from, to] = [this.positions.get(canonical(first)), this.positions.get(canonical(last))];
+      const [from, to] = [
+        this.positions.get(canonical(first)),
+        this.positions.get(canonical(last)),
+      ];
       return from === undefined || to === undefined ? [] : this.between(from, to);
     });
   }
 
   private spansIn(text: string): { spans: [first: string, last: string][]; rest: string } {
     const spans: [string, string][] = [];
-    for (let rest = text; ; ) {
+    for (let rest = text; ;) {
       // "1-2" is a range, unless a task has that id.
       const dashed = DASHED.exec(rest);
       const match = dashed && this.positions.has(dashed[1] ?? '') ? dashed : REFERENCE.exec(rest);
@@ -105,16 +108,22 @@ export class References {
   private readEntry(entry: string, field: Field, owner: number): Named {
     const list = withoutRemarks(entry);
     const isBlocks = field.name === 'blocks';
-    if (isBlocks && ALL_AFTER.test(list)) return { tasks: range(owner + 1, this.ids.length - 1), mentioned: [] };
+    if (isBlocks && ALL_AFTER.test(list))
+      return { tasks: range(owner + 1, this.ids.length - 1), mentioned: [] };
     if (!isBlocks && ALL_BEFORE.test(list)) return { tasks: range(0, owner - 1), mentioned: [] };
-    if (!isBlocks && PREVIOUS.test(list)) return { tasks: range(0, owner - 1).slice(-1), mentioned: [] };
+    if (!isBlocks && PREVIOUS.test(list))
+      return { tasks: range(0, owner - 1).slice(-1), mentioned: [] };
 
     const { spans, rest } = this.spansIn(list);
     const tasks = spans.flatMap(([first, last]) => {
       const [from, to] = [this.find(first, field, owner), this.find(last, field, owner)];
       const between = this.between(from, to);
       if (between.length === 0)
-        throw this.problems.error(field.line, `The range ${first}-${last} runs backwards.`, 'Put the lower id first');
+        throw this.problems.error(
+          field.line,
+          `The range ${first}-${last} runs backwards.`,
+          'Put the lower id first',
+        );
       // One part of a task may wait for another.
       return canonical(first) === canonical(this.ids[owner] ?? '') && first === last
         ? between

@@ -9,7 +9,8 @@ export function tighten(
   problems: Problems,
 ): Order {
   if (!strictness) return order;
-  const waits = strictness === 'serial' ? oneByOne(order.waits) : waveByWave(order.waits, tasks, problems);
+  const waits =
+    strictness === 'serial' ? oneByOne(order.waits) : waveByWave(order.waits, tasks, problems);
   return { waits, reasons: waits.map((list) => (list.length > 0 ? strictness : null)) };
 }
 
@@ -36,7 +37,10 @@ function oneByOne(waits: number[][]): number[][] {
 function waveByWave(waits: number[][], tasks: Declaration[], problems: Problems): number[][] {
   const waves: number[] = [];
   for (const position of blockersFirst(waits)) {
-    const latest = (waits[position] ?? []).reduce((last, blocker) => Math.max(last, waves[blocker] ?? 0), 0);
+    const latest = (waits[position] ?? []).reduce(
+      (last, blocker) => Math.max(last, waves[blocker] ?? 0),
+      0,
+    );
     const { id, line, wave } = tasks[position] as Declaration;
     if (wave !== null && wave < latest) {
       const problem = `Task ${id} is in wave ${wave}, but waits for a task of wave ${latest}.`;
@@ -44,7 +48,9 @@ function waveByWave(waits: number[][], tasks: Declaration[], problems: Problems)
     }
     waves[position] = wave ?? latest + 1;
   }
-  const tightened = waits.map((list, position) => list.filter((blocker) => waves[blocker] === waves[position]));
+  const tightened = waits.map((list, position) =>
+    list.filter((blocker) => waves[blocker] === waves[position]),
+  );
   earlierWaves(waves, tightened, () => true);
   return tightened;
 }

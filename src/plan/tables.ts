@@ -14,7 +14,10 @@ interface Columns {
   title: number | undefined;
 }
 
-const known = new WeakMap<string[][], { columns?: Columns; names: (FieldName | undefined)[]; isByRow: boolean }>();
+const known = new WeakMap<
+  string[][],
+  { columns?: Columns; names: (FieldName | undefined)[]; isByRow: boolean }
+>();
 
 function layoutOf({ table }: Row): NonNullable<ReturnType<typeof known.get>> {
   let layout = known.get(table);
@@ -26,11 +29,19 @@ function layoutOf({ table }: Row): NonNullable<ReturnType<typeof known.get>> {
   };
   const [id, named] = [find(ID_COLUMN), find(TASK_COLUMN)];
   const names = header.map(fieldNamed);
-  const isByRow = header.length === 2 && table.some(([cell = ''], row) => (row > 0 || table.length === 1) && fieldNamed(cell));
+  const isByRow =
+    header.length === 2 &&
+    table.some(([cell = ''], row) => (row > 0 || table.length === 1) && fieldNamed(cell));
   // "# | Description" alone is any table at all.
-  const isOfTasks = named !== undefined || names.some((name) => name && !CASTING.includes(name)) || /task/i.test(header[id ?? -1] ?? '');
+  const isOfTasks =
+    named !== undefined ||
+    names.some((name) => name && !CASTING.includes(name)) ||
+    /task/i.test(header[id ?? -1] ?? '');
   const task = id ?? named;
-  const columns = task === undefined || isByRow || !isOfTasks ? undefined : { task, title: find(TITLE_COLUMN) ?? named };
+  const columns =
+    task === undefined || isByRow || !isOfTasks
+      ? undefined
+      : { task, title: find(TITLE_COLUMN) ?? named };
   known.set(table, (layout = { columns, names, isByRow }));
   return layout;
 }
@@ -80,7 +91,11 @@ export function readOverview(shared: Line[]): OverviewRow[] {
   return shared.flatMap((line) => {
     const columns = line.row && columnsOf(line.row);
     if (!line.row || !columns) return [];
-    const fields = fieldsByColumn(line, line.row).filter(({ name }) => name === 'status' || !CASTING.includes(name));
-    return fields.length > 0 ? { tasks: plainText(line.row.cells[columns.task] ?? ''), fields } : [];
+    const fields = fieldsByColumn(line, line.row).filter(
+      ({ name }) => name === 'status' || !CASTING.includes(name),
+    );
+    return fields.length > 0
+      ? { tasks: plainText(line.row.cells[columns.task] ?? ''), fields }
+      : [];
   });
 }

@@ -11,7 +11,10 @@ const DONE_HEADING = new RegExp(
   String.raw`^${TICK}|(?:${TICK}|[(\[（]${DONE}[)\]）]|(?:${TICK}|[–—]) ?${DONE})$`,
   'iu',
 );
-const DONE_STATUS = new RegExp(String.raw`^(?:${TICK}$|(?:${TICK} ?)?${DONE}(?:$|\.| [(–—✅]))`, 'iu');
+const DONE_STATUS = new RegExp(
+  String.raw`^(?:${TICK}$|(?:${TICK} ?)?${DONE}(?:$|\.| [(–—✅]))`,
+  'iu',
+);
 /** A Status further down is about the product. */
 const STATUS_REACH = 10;
 
@@ -20,18 +23,26 @@ export function isDone(task: TaskSection, fields: Field[], problems: Problems): 
   const ownBox = task.heading.kind === 'text' ? readItem(task.heading.text).box : undefined;
   // A ticked prerequisite is no step.
   const needs = linesOf(named('needs', 'blockedBy'));
-  const prose = task.body.filter((line) => line.kind !== 'code' && line.kind !== 'comment' && !needs.has(line.number));
+  const prose = task.body.filter(
+    (line) => line.kind !== 'code' && line.kind !== 'comment' && !needs.has(line.number),
+  );
   const isMarked =
     ownBox ??
     (DONE_HEADING.test(headingOn(task.heading)?.text ?? '') ||
       named('status').some(
         ({ line, value }) =>
-          line - task.heading.number <= STATUS_REACH && !value.includes('`') && DONE_STATUS.test(plainText(value).replace(/\*+$/, '')),
+          line - task.heading.number <= STATUS_REACH &&
+          !value.includes('`') &&
+          DONE_STATUS.test(plainText(value).replace(/\*+$/, '')),
       ));
 
   if (isMarked) {
     const open = openStep(prose);
-    if (open) problems.warn(open.number, `Task ${task.id} is marked as done, but this step of it is not, so it runs.`);
+    if (open)
+      problems.warn(
+        open.number,
+        `Task ${task.id} is marked as done, but this step of it is not, so it runs.`,
+      );
     return !open;
   }
   const boxes = prose.flatMap((line) => readItem(line.text).box ?? []);
@@ -48,7 +59,9 @@ function openStep(lines: Line[]): Line | undefined {
     const indent = indentOf(line.text);
     if (checksAt !== undefined && indent < checksAt) checksAt = undefined;
     if (box === undefined && (line.kind === 'heading' || /[:：*]$/.test(rest)))
-      checksAt = introducesChecks(plainText(rest.slice(0, 200))) ? indent + Number(isItem) : undefined;
+      checksAt = introducesChecks(plainText(rest.slice(0, 200)))
+        ? indent + Number(isItem)
+        : undefined;
     return box === false && !isOptional && checksAt === undefined && !/^[\d.]+\*/.test(rest);
   });
 }

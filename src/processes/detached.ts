@@ -26,7 +26,7 @@ export interface Command {
   /** Whether its output says that it is done. It is ended if it then stays alive. */
   isOver?: () => boolean;
   /** Called before the command starts again after it has vanished. */
-  beforeRestart?: () => Promise<void>;
+  beforeRestart?: () => Promise<unknown>;
 }
 
 export type Ending =

@@ -3,7 +3,7 @@ import path from 'node:path';
 import prettyMs from 'pretty-ms';
 import type { Finding } from '../agents/verdict.js';
 import { isExtraId } from '../protocol/extras.js';
-import { shellWord } from '../text.js';
+import { shellWord, some } from '../text.js';
 import { allSteps, type RunView, type TaskView } from './run-view.js';
 import { describeSuccess, REASONS } from './wording.js';
 
@@ -47,10 +47,11 @@ export function cautions(run: RunView): string[] {
         ? `The gate "${command}" is red on the base commit. It judges no task until it has been green once.`
         : [],
     ),
+    ...run.tasks.flatMap(({ id, deletedTests }) =>
+      deletedTests.length > 0 ? `Task ${id} deleted a test: ${some(deletedTests)}.` : [],
+    ),
     ...(run.endedAt && unverified.length > 0
-      ? [
-          `No gate judged task ${unverified.slice(0, 20).join(', ')}${unverified.length > 20 ? ' and others' : ''}.`,
-        ]
+      ? [`No gate judged task ${some(unverified, 20)}.`]
       : []),
   ];
 }

@@ -1,4 +1,5 @@
-import { oneLine, shellWord } from '../text.js';
+import path from 'node:path';
+import { oneLine, shellWord, some } from '../text.js';
 import { codeBlock, codeSpan, escapeMarkdown, table } from './markdown.js';
 import {
   cautions,
@@ -16,24 +17,30 @@ import { allSteps, type RunView, type TaskView } from './run-view.js';
 import { renderTimeline } from './timeline.js';
 import { describeCounts, describeRungs, describeUsage, REASONS } from './wording.js';
 
-/** The report of an ended run, in Markdown. Its first line ends with the run's state. */
-export function renderReport(run: RunView): string {
-  const notes = cautions(run).map((caution) => `- ${text(caution)}`);
+/**
+ * The report of an ended run, in Markdown. Its first line ends with the run's state. A public one,
+ * for a pull request, leaves out what is about the user's machine.
+ */
+export function renderReport(run: RunView, { isPublic = false } = {}): string {
+  const notes = cautions(isPublic ? { ...run, warnings: [] } : run).map(
+    (caution) => `- ${text(caution)}`,
+  );
   const blocks = [
     `# ${text(run.title)}: ${run.state}`,
     `${describeCounts(run.tasks)}, on ${codeSpan(run.branch)} in ${elapsed(run)}. ${[describeFinalCheck(run), describeReview(run)].join(' ').trim()}`,
     ...findings(run),
     run.error && `**${text(run.error)}**`,
-    ...nextStep(run),
+    ...(isPublic ? [] : nextStep(run)),
     ...failures(run).flatMap((task) => failure(run, task)),
     ...(notes.length > 0 ? ['## Worth knowing', notes.join('\n')] : []),
-    ...denials(run),
+    ...beyondThePlan(run),
+    ...(isPublic ? [] : denials(run)),
     '## Tasks',
     taskTable(run),
     ...interrupted(run),
     ...renderTimeline(run),
     '## The run',
-    facts(run),
+    facts(run, isPublic),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
@@ -50,6 +57,25 @@ function findings({ review }: RunView): string[] {
   return items.length > 0 ? ['## Open findings', items.join('\n')] : [];
 }
 
+function beyondThePlan({ tasks }: RunView): string[] {
+  const section = (heading: string, key: 'deletedTests' | 'unlisted'): string[] => {
+    const items = tasks
+      .filter((task) => task[key].length > 0)
+      .map(
+        (task) =>
+          `- Task ${task.id}: ${some(
+            task[key].map((file) => codeSpan(oneLine(file))),
+            50,
+          )}`,
+      );
+    return items.length > 0 ? [heading, items.join('\n')] : [];
+  };
+  return [
+    ...section('## Deleted tests', 'deletedTests'),
+    ...section('## Files changed beyond those listed', 'unlisted'),
+  ];
+}
+
 function denials(run: RunView): string[] {
   const items = allSteps(run).flatMap(({ id, denied }) =>
     denied.map((what) => `- Task ${id}: ${codeSpan(oneLine(what))}`),
@@ -60,7 +86,10 @@ function denials(run: RunView): string[] {
 
 function nextStep(run: RunView): string[] {
   if (run.state === 'succeeded')
-    return ['Look over the work with:', codeBlock(`git log --stat HEAD..${run.branch}`, 'sh')];
+    return [
+      'Look over the work, and then bring it in:',
+      codeBlock(`git log --stat HEAD..${run.branch}\nkept land ${planArgument(run)}`, 'sh'),
+    ];
   if (failures(run).length > 0) return [];
   return ['To carry on from where it stopped:', codeBlock(`kept run ${planArgument(run)}`, 'sh')];
 }
@@ -121,13 +150,15 @@ function interrupted(run: RunView): string[] {
     : [];
 }
 
-function facts(run: RunView): string {
+function facts(run: RunView, isPublic: boolean): string {
   const code = (value: string): string => codeSpan(oneLine(value));
   return [
-    `- Plan: ${code(run.plan)} in ${code(run.repository)}`,
+    isPublic
+      ? `- Plan: ${code(path.isAbsolute(run.plan) ? path.basename(run.plan) : run.plan)}`
+      : `- Plan: ${code(run.plan)} in ${code(run.repository)}`,
     `- Gates: ${run.gates.map((gate) => code(gate.command)).join(', ') || "none but the tasks' own Acceptance"}`,
     ...(run.setup ? [`- Set-up: ${code(run.setup)}`] : []),
-    ...run.permissions.map((line) => `- Agent ${text(line)}`),
+    ...(isPublic ? [] : run.permissions).map((line) => `- Agent ${text(line)}`),
     ...(run.usage ? [`- Usage: ${text(describeUsage(run.usage))}`] : []),
     `- Head: ${code(run.head)}`,
     `- From ${run.startedAt} to ${run.endedAt}`,

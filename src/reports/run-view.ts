@@ -19,6 +19,9 @@ export interface TaskView {
   usage: Usage | null;
   /** What its agent was not allowed to do. It is known once the run has ended. */
   denied: string[];
+  /** Files that it changed beyond those that it lists, and tests that it deleted. Also known at the end. */
+  unlisted: string[];
+  deletedTests: string[];
   startedAt: string | null;
   endedAt: string | null;
   rungs: Climbed;

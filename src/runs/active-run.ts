@@ -1,6 +1,7 @@
 import type { LimitFunction } from 'p-limit';
 import { present } from '../errors.js';
 import { Git } from '../git/git.js';
+import { wordMessage } from '../git/message.js';
 import { PlanRefs } from '../git/plan-refs.js';
 import { commitMessage } from '../git/trailers.js';
 import { WorkRefs } from '../git/work-refs.js';
@@ -30,6 +31,8 @@ export class ActiveRun {
   readonly refs: PlanRefs;
   readonly workRefs: WorkRefs;
   readonly mark: string;
+  /** The URLs of submodules that could not be fetched. */
+  readonly unreachable = new Set<string>();
   private readonly inFlight = new Map<
     number,
     { result: Promise<unknown>; controller: AbortController }
@@ -43,7 +46,12 @@ export class ActiveRun {
     this.snapshot = folder.snapshot;
     this.opened = present(folder.opened.read(), folder.opened.path);
     this.git = new Git(this.snapshot.repository.gitDir, this.snapshot.gitEnv);
-    this.refs = new PlanRefs(this.git, this.opened.refsName, this.snapshot.planPath);
+    this.refs = new PlanRefs(
+      this.git,
+      this.opened.refsName,
+      this.snapshot.planPath,
+      this.snapshot.signs,
+    );
     this.workRefs = new WorkRefs(this.git, this.refs);
     this.mark = markOf(folder);
   }
@@ -58,11 +66,23 @@ export class ActiveRun {
   }
 
   commitMessage(position: number, conflicts: string[] = []): string {
+    const { planPath, title } = this.snapshot;
     const extra = extraAt(position);
-    const task = extra
-      ? { id: extra.id, title: extra.subject, fingerprint: '-' }
-      : present(this.task(position), 'the task');
-    return commitMessage(this.snapshot.planPath, task, conflicts);
+    if (extra) {
+      const words = wordMessage(extra.subject, [`Follows the tasks of "${title}".`]);
+      return commitMessage(
+        words,
+        planPath,
+        { id: extra.id, title: extra.subject, fingerprint: '-' },
+        conflicts,
+      );
+    }
+    const task = present(this.task(position), 'the task');
+    const words = wordMessage(task.subject ?? task.title, [
+      task.summary,
+      `Task ${task.id} of "${title}".`,
+    ]);
+    return commitMessage(words, planPath, task, conflicts);
   }
 
   /** Does a step once, however often it is asked for: a repeat joins the work or reads its result. */

@@ -15,7 +15,14 @@ export async function buildCandidate(
 
   const { tree, conflicts } = await workspace.git.merge(request.onto, request.work.commit);
   if (!conflicts)
-    return { commit: await run.git.commit(tree, [request.onto], run.commitMessage(request.task)) };
+    return {
+      commit: await run.git.commit(
+        tree,
+        [request.onto],
+        run.commitMessage(request.task),
+        run.snapshot.signs,
+      ),
+    };
   const summary = 'The work conflicts with what has landed, in these files.';
   return { conflict: keepEvidence(step, 0, { summary, short: conflicts.slice(0, 20).join('\n') }) };
 }

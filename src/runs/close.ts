@@ -1,6 +1,6 @@
 // The way out of a run, however it ended.
 import fs from 'node:fs';
-import { messageOf } from '../errors.js';
+import { messageOf, present } from '../errors.js';
 import type { BranchState } from '../git/plan-refs.js';
 import { matchTasks } from '../git/trailers.js';
 import { removeWorktrees } from '../git/worktree.js';
@@ -12,6 +12,7 @@ import { tallyUp } from './accounts.js';
 import { salvage, type Handover } from './collect.js';
 import { publishReport } from './report-file.js';
 import type { Ended } from './run-folder.js';
+import { scopeOf } from './scope.js';
 import { Workspace } from './workspace.js';
 
 /** Stop mark, processes, work, worktrees, report: in that order, and safe to repeat. */
@@ -61,6 +62,7 @@ export async function closeRun(run: ActiveRun, reported: RunState): Promise<Ende
   const ended: Ended = {
     state: accounts?.state ?? resting,
     denied: accounts?.denied ?? {},
+    scopes: fromGit?.scopes ?? {},
     branch: fromGit?.branch ?? { kind: 'current' },
     workRefs: fromGit ? workRefsOf(run, state, fromGit.keptKeys) : {},
     report: run.folder.report,
@@ -83,7 +85,12 @@ function atRest(record: TaskRecord): TaskRecord {
 async function reconcile(
   run: ActiveRun,
   state: RunState,
-): Promise<{ state: RunState; branch: BranchState; keptKeys: Set<string> }> {
+): Promise<{
+  state: RunState;
+  branch: BranchState;
+  keptKeys: Set<string>;
+  scopes: Ended['scopes'];
+}> {
   // A run that has succeeded takes in nothing more, since no gate would see it.
   const { head, branch } = await run.refs.finish(state.status !== 'succeeded');
   const [commits, kept] = await Promise.all([run.refs.landed(), run.workRefs.all()]);
@@ -102,6 +109,12 @@ async function reconcile(
   return {
     state: { ...state, status, error, head, tasks },
     branch,
+    scopes: Object.fromEntries(
+      [...landed].map(([position, { changes }]) => [
+        position,
+        scopeOf(present(run.task(position), 'a task'), changes),
+      ]),
+    ),
     keptKeys: new Set(kept.map(({ key }) => key)),
   };
 }

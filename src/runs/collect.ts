@@ -10,6 +10,7 @@ import { unlessMissing } from '../storage/files.js';
 import type { ActiveRun } from './active-run.js';
 import { findViolations, isTestFile, protectedBy } from './guards.js';
 import type { StepFolder } from './step-folder.js';
+import { setAsideSubmoduleWork } from './submodule-work.js';
 import { Workspace } from './workspace.js';
 
 /** A worktree that has been handed to an agent. Until its step has a result, it may hold unsaved work. */
@@ -67,6 +68,7 @@ export async function collect(
     staged.filter(isLocal).map(({ file }) => file),
     turn.onto,
   );
+  const inSubmodules = await setAsideSubmoduleWork(run, workspace, turn, isLocal);
   const deletedTests =
     turn.role === 'fix'
       ? await restoreTests(
@@ -76,16 +78,18 @@ export async function collect(
         )
       : [];
 
-  const listed = (run.task(turn.task)?.files ?? []).filter(
+  const task = run.task(turn.task);
+  const listed = (task?.hasFileList ? task.files : []).filter(
     (file) => !isLocal({ file, status: 'A' }) && !changes.some((change) => change.file === file),
   );
   const ignored = await workspace.ignoredAmong(listed);
 
   const tree = await workspace.git.run(['write-tree']);
   const { gates, settings } = run.snapshot;
-  const guarded = { gates, protect: settings.protect, taskText: run.task(turn.task)?.text ?? '' };
+  const guarded = { gates, protect: settings.protect, taskText: task?.text ?? '' };
   const violations = [
     ...(await findViolations(workspace.git, turn.onto, tree, changes, guarded)),
+    ...inSubmodules,
     ...ignored.map(
       (file) =>
         `${file} is listed by the task, but git ignores it, so it would not land. If it belongs in the repository, change .gitignore; if not, delete it.`,
@@ -101,7 +105,7 @@ export async function collect(
 /** Changes that never land: to the plan, the settings, copied files and what the set-up left. */
 function localTo(run: ActiveRun, workspace: Workspace, task: number): (change: Change) => boolean {
   const { planPath, settings } = run.snapshot;
-  const listed = run.task(task)?.files ?? [];
+  const listed = run.task(task)?.hasFileList ? (run.task(task)?.files ?? []) : [];
   const under = (folders: string[], file: string): boolean =>
     folders.some((name) => `${file}/`.startsWith(`${name}/`));
   const { leftovers } = workspace;
@@ -147,10 +151,21 @@ export async function keepWork(
   const { tree, unresolved } = collected;
   // While conflicts remain, the version without them has to stay reachable.
   const parents = [turn.onto, ...(unresolved.length > 0 && turn.work ? [turn.work.commit] : [])];
-  const commit = await run.git.commit(tree, parents, run.commitMessage(turn.task, unresolved));
-  const work = { commit, parent: turn.onto, finished };
-  await run.workRefs.save(run.workKey(turn.task), work);
-  return work;
+  const keep = async (isFinished: boolean, signs: boolean): Promise<Work> => {
+    const commit = await run.git.commit(
+      tree,
+      parents,
+      run.commitMessage(turn.task, unresolved),
+      signs,
+    );
+    const work = { commit, parent: turn.onto, finished: isFinished };
+    await run.workRefs.save(run.workKey(turn.task), work);
+    return work;
+  };
+  if (!finished || !run.snapshot.signs) return keep(finished, false);
+  // A key can lock itself overnight, and that must not cost the work.
+  await keep(false, false);
+  return keep(true, true);
 }
 
 /** Gives the work of a step that was a turn, saving it first if the turn was cut short. Its processes must have ended. */

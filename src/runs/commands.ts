@@ -14,6 +14,7 @@ import {
 } from '../processes/detached.js';
 import { failFast } from '../processes/fail-fast.js';
 import { capLog } from '../processes/log.js';
+import { claimPorts, PORT_COUNT } from '../processes/ports.js';
 import type { EvidenceRef } from '../protocol/run-state.js';
 import { toRegExp } from '../settings/project.js';
 import type { ActiveRun, Step } from './active-run.js';
@@ -52,6 +53,8 @@ export async function runPart(
         KEPT_RUN_ID: run.folder.owner.read()?.workflowId,
         KEPT_TASK_ID: task === null ? undefined : run.folder.labelOf(task).id,
         KEPT_ROLE: undefined,
+        KEPT_PORT_BASE: String(await claimPorts(part.cwd)),
+        KEPT_PORT_COUNT: String(PORT_COUNT),
         ...part.env,
       },
       mark: { name: run.mark, value: `${run.folder.key}/${step.folder.number}/${part.number}/` },

@@ -19,6 +19,7 @@ import { planPathIn } from './plan-folder.js';
 import { RunFolder, type Ended } from './run-folder.js';
 import { takeSnapshot } from './snapshot.js';
 import { takeOver } from './take-over.js';
+import { sweepTrials } from './trial.js';
 import { trustedEnvironment } from './trust.js';
 
 export class AlreadyOpen extends Error {
@@ -87,6 +88,7 @@ export class RunHost {
   async sweep(): Promise<void> {
     const results = await Promise.allSettled(this.unsettled().map((folder) => this.settle(folder)));
     await pruneRuns(this.home);
+    await sweepTrials(this.home);
     for (const result of results)
       if (result.status === 'rejected') this.warn(messageOf(result.reason));
   }

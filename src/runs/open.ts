@@ -22,9 +22,10 @@ const LABEL_LENGTH = 60;
 
 /** Opens the plan's refs and works out where each task stands. The plan's earlier runs must have ended. */
 export async function openRecord(folder: RunFolder): Promise<Opened> {
-  const { repository, gitEnv, planPath, base, tasks, settings, gates, lineup } = folder.snapshot;
+  const { repository, gitEnv, planPath, base, tasks, settings, gates, lineup, signs } =
+    folder.snapshot;
   const git = new Git(repository.gitDir, gitEnv);
-  const existing = await PlanRefs.find(git, planPath);
+  const existing = await PlanRefs.find(git, planPath, signs);
   const refs = existing ?? (await PlanRefs.create(git, planPath, folder.plan.slug, base));
   if (existing) await clearOrphans(folder, git);
 

@@ -12,6 +12,7 @@ import type { Opening, Owner } from '../protocol/steps.js';
 import { JsonFile, listFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import { PlanFolder } from './plan-folder.js';
+import type { Scope } from './scope.js';
 import type { Snapshot } from './snapshot.js';
 import { StepFolder } from './step-folder.js';
 
@@ -34,6 +35,8 @@ export interface Ended {
   report: string;
   /** What agents were not allowed to do, by task position. */
   denied: Record<number, string[]>;
+  /** Of the tasks that have landed, by position. */
+  scopes: Record<number, Scope>;
   /** Worktrees that are still there because their work could not be saved. */
   unsaved: string[];
   warnings: string[];
@@ -56,9 +59,10 @@ export class RunFolder {
   constructor(
     readonly home: Home,
     readonly key: string,
+    area = 'runs',
   ) {
     if (!KEY.test(key)) throw new BadInput(`"${key}" does not name a run's snapshot.`);
-    this.path = home.path('runs', key);
+    this.path = home.path(area, key);
     const file = <T>(name: string): JsonFile<T> =>
       new JsonFile(path.join(this.path, `${name}.json`));
     this.snapshotFile = file('snapshot');

@@ -5,12 +5,16 @@ import { allowList, READING } from '../agents/permissions.js';
 import { readOverrides, type Overrides } from '../agents/prompt.js';
 import { buildName } from '../build.js';
 import { BadInput, present } from '../errors.js';
+import { readAuthorship } from '../git/authorship.js';
+import { currentBranch } from '../git/branches.js';
 import { Git } from '../git/git.js';
-import { requireCommittable, uncommittedFiles, type Repository } from '../git/repository.js';
-import type { PlanTask } from '../plan/plan.js';
+import { requireHead, uncommittedFiles, type Repository } from '../git/repository.js';
+import { covering } from '../plan/overlap.js';
+import type { PlanTask, Strictness } from '../plan/plan.js';
 import { gitEnvironment } from '../processes/environment.js';
 import { PROJECT_FILE, type ProjectSettings } from '../settings/project.js';
 import { digest } from '../storage/digest.js';
+import { some } from '../text.js';
 import { planPathIn } from './plan-folder.js';
 import { readProject } from './project.js';
 
@@ -32,10 +36,16 @@ export interface Snapshot {
   /** What each agent may do, in words. */
   permissions: string[];
   prompts: Overrides;
+  order: Strictness | undefined;
   gates: string[];
+  /** The plan's own Validation Commands. */
+  planGates: string[];
   setup: string | null;
   /** The commit that the checkout was on. */
   base: string;
+  /** Its branch, unless that is a plan's own. */
+  baseBranch: string | undefined;
+  signs: boolean;
   /** Holds no secrets, and so can outlast the run's own environment. */
   gitEnv: NodeJS.ProcessEnv;
   warnings: string[];
@@ -48,6 +58,7 @@ export interface SnapshotRequest {
   env: NodeJS.ProcessEnv;
   allowsNoGates: boolean;
   flags: AgentFlags;
+  order?: Strictness;
 }
 
 /** Reads and checks all of a run's input. It changes nothing. */
@@ -58,13 +69,18 @@ export async function takeSnapshot({
   env,
   allowsNoGates,
   flags,
+  order,
 }: SnapshotRequest): Promise<Snapshot> {
   const git = new Git(repository.root, env);
-  const [{ plan, gates, setup, ...project }, base, uncommitted] = await Promise.all([
-    readProject(file, shownAs, repository, env),
-    requireCommittable(git),
-    uncommittedFiles(git),
-  ]);
+  const head = requireHead(git);
+  const [{ plan, gates, setup, ...project }, base, uncommitted, branch, authorship] =
+    await Promise.all([
+      readProject({ file, shownAs, repository, env, order }),
+      head,
+      uncommittedFiles(git),
+      currentBranch(git),
+      head.then(() => readAuthorship(git)),
+    ]);
   const settingsFile = path.join(repository.root, PROJECT_FILE);
   const planPath = planPathIn(repository, file);
 
@@ -90,7 +106,15 @@ export async function takeSnapshot({
     (command) => !READING.includes(command),
   );
 
-  const unseen = uncommitted.filter((name) => name !== planPath && name !== PROJECT_FILE);
+  // These are read from the checkout, or written by kept.
+  const seen = [planPath, PROJECT_FILE, '.kept', ...settings.copy, settings.reports ?? []].flat();
+  const unseen = uncommitted.filter(
+    (name) =>
+      !seen.some(
+        (other) =>
+          covering(other)(name) || other.startsWith(name.endsWith('/') ? name : `${name}/`),
+      ),
+  );
   const absent = settings.copy.filter((name) => !fs.existsSync(path.join(repository.root, name)));
   return {
     build: buildName(),
@@ -107,24 +131,24 @@ export async function takeSnapshot({
     lineup,
     permissions: describeAgents(lineup, allowed, env),
     prompts,
+    order,
     gates,
+    planGates: plan.gates,
     setup,
     base,
-    gitEnv: gitEnvironment(env),
+    baseBranch: branch?.startsWith('kept/') ? undefined : branch,
+    signs: authorship.signs,
+    gitEnv: { ...gitEnvironment(env), ...authorship.env },
     warnings: [
       ...plan.warnings,
       ...(unseen.length > 0
-        ? [`The run starts from the last commit and will not see your changes to ${some(unseen)}.`]
+        ? [
+            `The run starts from the last commit and will not see your uncommitted changes to ${some(unseen)}.`,
+          ]
         : []),
       ...(absent.length > 0
         ? [`${PROJECT_FILE}: "copy" lists ${some(absent)}, which the checkout does not have.`]
         : []),
     ],
   };
-}
-
-function some(names: string[]): string {
-  return names.length > 3
-    ? `${names.slice(0, 3).join(', ')} and ${names.length - 3} more`
-    : names.join(', ');
 }

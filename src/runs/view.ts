@@ -123,6 +123,8 @@ export class RunViewer {
         : null,
       usage: record.usage ?? null,
       denied: ended?.denied[position] ?? [],
+      unlisted: ended?.scopes[position]?.unlisted ?? [],
+      deletedTests: ended?.scopes[position]?.deletedTests ?? [],
       startedAt: instant(record.startedAt),
       endedAt: instant(record.endedAt),
       rungs: record.rungs ?? {},

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Submodules } from '../git/submodules.js';
 import { Worktree } from '../git/worktree.js';
 import { DEPENDENCY_FILES, inferConventions } from '../settings/conventions.js';
 import { digest } from '../storage/digest.js';
@@ -26,7 +27,9 @@ export class Workspace extends Worktree {
     private readonly run: ActiveRun,
     number: number,
   ) {
-    super(path.join(run.folder.worktrees, nameOf(number)), run.snapshot.gitEnv);
+    const folder = path.join(run.folder.worktrees, nameOf(number));
+    const { gitEnv, repository } = run.snapshot;
+    super(folder, gitEnv, new Submodules(folder, repository.root, gitEnv, run.unreachable));
     this.condition = new JsonFile(`${this.folder}.json`);
   }
 

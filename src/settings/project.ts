@@ -6,16 +6,22 @@ import { readSettingsFile } from './yaml-file.js';
 
 export const PROJECT_FILE = 'kept.yaml';
 
+/** What a schema takes besides its own shape, which JSON Schema cannot learn from a `preprocess`. */
+const shortForms = z.registry<z.core.JSONSchema.BaseSchema>();
+
 const LONGEST_MS = ms('7d');
 const NEEDS_DURATION =
   'expected a duration with its unit, such as 200ms, 5s, 2m or 1h, of at most 7d';
 
-const duration = z.string(NEEDS_DURATION).transform((text, context) => {
-  const value = /\d\s*[a-z]+$/i.test(text.trim()) ? ms(text.trim() as ms.StringValue) : NaN;
-  if (value >= 0 && value <= LONGEST_MS) return value;
-  context.addIssue(NEEDS_DURATION);
-  return z.NEVER;
-});
+const duration = z
+  .string(NEEDS_DURATION)
+  .meta({ pattern: '^\\s*[\\d.]+\\s*[a-zA-Z]+\\s*$' })
+  .transform((text, context) => {
+    const value = /\d\s*[a-z]+$/i.test(text.trim()) ? ms(text.trim() as ms.StringValue) : NaN;
+    if (value >= 0 && value <= LONGEST_MS) return value;
+    context.addIssue(NEEDS_DURATION);
+    return z.NEVER;
+  });
 const deadline = duration.refine((value) => value > 0, 'expected a duration above zero');
 
 // YAML reads a bare `true` as a boolean, and it is a command too.
@@ -37,7 +43,7 @@ function count(min: number, max: number): z.ZodType<number> {
 function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess(
     (value) => (typeof value === 'string' ? [value] : value),
-    z.array(item).max(100),
+    z.array(item).max(100).register(shortForms, { type: 'string' }),
   );
 }
 
@@ -64,6 +70,7 @@ const agent = z.preprocess(
       },
       { error: (issue) => (issue.code === 'invalid_type' ? NEEDS_AGENT : undefined) },
     )
+    .register(shortForms, { type: 'string', examples: [...CLI_NAMES] })
     .transform(({ use, model, command: script }, context): AgentChoice => {
       if (use && !script) return { use, ...(model && { model }) };
       if (script && !use && !model) return { command: script };
@@ -115,6 +122,56 @@ const schema = z.strictObject({
 
 /** `kept.yaml`, with its defaults filled in and its durations in milliseconds. */
 export type ProjectSettings = z.output<typeof schema>;
+
+const MEANINGS: Record<keyof ProjectSettings, string> = {
+  agent:
+    'claude, codex, gemini or opencode; {use: …, model: …}; or {command: …}. By default the one installed.',
+  fallback: 'The agent that takes over at a usage limit, or when the fixer has run out.',
+  parallel: 'How many agents work at once.',
+  setup: 'Runs in each new worktree, and again when a lock file changes. false for none.',
+  copy: 'Ignored files that a worktree needs. Agents can read them; they never land.',
+  gates: 'Commands that every task has to pass before it lands, in order.',
+  infraPatterns:
+    "Output that shows a failure to be the environment's: text, or a /regular expression/.",
+  protect: 'Paths or globs that no task may change.',
+  retry:
+    "The waits before each retry of a broken environment, and the fixer's turns for each task.",
+  timeouts: "For an agent's turn, its time without output, and one gate.",
+  permissions: 'What agents may do beyond editing their worktree and running the gates.',
+  budgetUsd: 'No turn starts once a run has cost this much.',
+  review: 'Has an agent review the whole change: true, or the agent to do it.',
+  reports: 'A folder of the repository for reports. By default they are under KEPT_HOME.',
+};
+
+export function describeKey(key: keyof ProjectSettings): string {
+  return MEANINGS[key];
+}
+
+/** The file as people write it, for editors. */
+export function projectJsonSchema(): object {
+  const json = z.toJSONSchema(schema, {
+    io: 'input',
+    target: 'draft-7',
+    override({ zodSchema, jsonSchema }) {
+      const shortForm = shortForms.get(zodSchema);
+      if (!shortForm) return;
+      const longForm = { ...jsonSchema };
+      for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
+      jsonSchema.anyOf = [longForm, shortForm];
+    },
+  });
+  const properties = Object.entries(MEANINGS).map(([key, description]) => [
+    key,
+    { description, ...(json.properties?.[key] as object) },
+  ]);
+  // A file that is all comments holds null.
+  return {
+    ...json,
+    title: PROJECT_FILE,
+    type: ['object', 'null'],
+    properties: Object.fromEntries(properties) as object,
+  };
+}
 
 export function readProjectSettings(root: string): ProjectSettings {
   return readSettingsFile(path.join(root, PROJECT_FILE), schema);

@@ -6,7 +6,7 @@ test('trailers of format 1 are read, also from a squashed commit, and a later fo
   const trailers = (id, format = 1) =>
     `Dig\n\nKept-Plan: docs/plan.md\nKept-Task: ${id}\nKept-Title: Dig\nKept-Text: 0a1b\nKept-Format: ${format}\n`;
   const task = { id: '3a', title: 'Dig', fingerprint: '0a1b' };
-  expect(commitMessage('docs/plan.md', task)).toBe(trailers('3a'));
+  expect(commitMessage('Dig', 'docs/plan.md', task)).toBe(trailers('3a'));
   expect(
     tasksIn(`${trailers('3a')}\n${trailers(4)}`.replace(/^/gm, '    '), 'docs/plan.md'),
   ).toEqual([task, { ...task, id: '4' }]);

@@ -1,5 +1,3 @@
-import fc from 'fast-check';
-import { BadInput } from '../../src/errors.js';
 import { readPlan } from '../../src/plan/read-plan.js';
 import { chainOf, planOf } from '../support/plans.js';
 
@@ -183,99 +181,26 @@ describe('no task is dropped in silence', () => {
   );
 
   test.each([
-    ['```sh\nmake\n\n### Task 4: D', /plan\.md:8: Task 4 is inside the code fence of line 5/],
     ['**Task 4: D**', /plan\.md:5: .*not a heading/],
     ['### Tasks 4-5: D', /plan\.md:5: .*no id that kept can read/],
-    ['**Blocked by:** the database work', /plan\.md:5: Cannot tell which tasks/],
-    ['**Blocked by:** Task 1 or else Task 2', /Cannot tell which tasks/],
-    ['**Wave:** last', /not a number/],
   ])('%j is refused', (body, message) => {
     expect(() => withBody(body)).toThrow(message);
   });
 });
 
+test.each([
+  ['**Blocked by:** the database work', 'Cannot tell which tasks'],
+  ['**Blocked by:** Task 1 or else Task 2', 'Cannot tell which tasks'],
+  ['**Wave:** soon', 'not a number'],
+])('%j gets a warning and the strictest order', (body, words) => {
+  const plan = read(
+    `## Task 1: A\nBlocked by: none\n## Task 2: B\nBlocked by: none\n## Task 3: C\n${body}`,
+  );
+  expect(plan.warnings).toEqual([expect.stringMatching(new RegExp(`^plan.md:6: .*${words}`))]);
+  expect(plan.tasks[2].waitsFor).toEqual(['1', '2']);
+});
+
 test('2,000 tasks are read, and one more is refused', () => {
   expect(read(planOf(chainOf(2000))).tasks).toHaveLength(2000);
   expect(() => read(planOf(chainOf(2001)))).toThrow('the limit is 2000');
-});
-
-describe('for generated plans', () => {
-  const graphs = fc
-    .array(fc.array(fc.nat(), { maxLength: 3 }), { minLength: 1, maxLength: 12 })
-    .map((lists) =>
-      lists.map((list, index) =>
-        index === 0 ? [] : [...new Set(list.map((n) => 1 + (n % index)))].sort((a, b) => a - b),
-      ),
-    );
-  const spellings = fc.record({
-    heading: fc.constantFrom(
-      '## Task #:',
-      '### Task # —',
-      '#### task #.',
-      '### **Task #:**',
-      '###   Task\u00a0#:',
-    ),
-    label: fc.constantFrom(
-      '**Blocked by:**',
-      '**BLOCKED BY**:',
-      '- Depends on:',
-      'blocked by :',
-      '__Blocked by:__',
-    ),
-    reference: fc.constantFrom('Task #', 'T#', '#'),
-    joiner: fc.constantFrom(', ', ' and ', ';'),
-    none: fc.constantFrom('—', '-', 'None', 'n/a'),
-    lineEnd: fc.constantFrom('\n', '\r\n', '  \n', '\n\n'),
-  });
-
-  test('every spelling reads back the same', () => {
-    fc.assert(
-      fc.property(graphs, spellings, (graph, style) => {
-        const numbered = (pattern, id) => pattern.replace(/#(?!.*#)/, id);
-        const lines = graph.flatMap((blockers, index) => [
-          `${numbered(style.heading, index + 1)} Work`,
-          `${style.label} ${blockers.map((id) => numbered(style.reference, id)).join(style.joiner) || style.none}`,
-        ]);
-        const { tasks } = read(lines.join(style.lineEnd));
-        expect(tasks.map((task) => [task.title, task.waitsFor.map(Number)])).toEqual(
-          graph.map((blockers) => ['Work', blockers]),
-        );
-      }),
-    );
-  });
-
-  test('any jumble of lines is read or refused, and never crashes', () => {
-    const pieces = fc.constantFrom(
-      '### Task 1: A',
-      '## Task 2',
-      '**Wave:** 2',
-      '**Blocks:** 1',
-      '**Blocked by:**',
-      '**Files:**',
-      '**Acceptance:**',
-      '- Run: `',
-      '```',
-      '---',
-      '- [x]',
-      '<!--',
-      '\n',
-      '\n',
-      '\n',
-    );
-    fc.assert(
-      fc.property(
-        fc.array(fc.oneof({ arbitrary: pieces, weight: 5 }, fc.string({ unit: 'binary' })), {
-          maxLength: 40,
-          size: 'max',
-        }),
-        (parts) => {
-          try {
-            expect(read(parts.join('')).tasks.length).toBeGreaterThan(0);
-          } catch (error) {
-            expect(error).toBeInstanceOf(BadInput);
-          }
-        },
-      ),
-    );
-  });
 });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { survey, toGraph } from '../../src/plan/schedule.js';
+import { toGraph } from '../../src/plan/graph.js';
+import { survey } from '../../src/plan/schedule.js';
 
 const plans = fc
   .array(

@@ -90,6 +90,14 @@ test.each([
   [{ 'uv.lock': 'name = "pytest"' }, 'uv sync --locked', 'uv run pytest'],
   [{ 'go.mod': '', 'Cargo.toml': '' }, null, 'cargo test && go test ./...'],
   [{ Makefile: 'all:\ntest: all\n' }, null, 'make test'],
+  [{ Makefile: 'test := 1\n' }, null, null],
+  [{ 'Cargo.toml': '[workspace]\n' }, null, 'cargo test --workspace'],
+  [{ 'package.json': '{}', 'yarn.lock': '', '.yarnrc.yml': '' }, 'yarn install --immutable', null],
+  [
+    { 'package.json': '{"packageManager": "pnpm@9.0.0", "workspaces": []}' },
+    'pnpm install --no-lockfile',
+    null,
+  ],
 ])('a project with %j is set up by %j and tested by %j', async (files, setup, test) => {
   expect(
     await inferConventions({ names: Object.keys(files), read: async (name) => files[name] }),

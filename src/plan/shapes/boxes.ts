@@ -27,7 +27,12 @@ const GROUP = new RegExp(String.raw`^\P{L}*?(?:(?:${PHASE}|${WAVE}|${STEP}) ?)?\
 export function introducesChecks(title: string): boolean {
   const bare = title.replace(/\([^()]*\)/g, '').replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, '');
   if (/criteria$|definition of done$/i.test(bare)) return true;
-  return bare.split(' ').length <= 3 && !/&|\band\b/i.test(bare) && !GROUP.test(bare) && ENDS_IN_CHECKS.test(bare);
+  return (
+    bare.split(' ').length <= 3 &&
+    !/&|\band\b/i.test(bare) &&
+    !GROUP.test(bare) &&
+    ENDS_IN_CHECKS.test(bare)
+  );
 }
 
 /** A heading, or a line such as `**Backend:**` that serves as one for the list under it. */
@@ -38,7 +43,11 @@ function titleOn(lines: Line[], index: number, outline: Heading[]): Heading | un
   if (line?.kind !== 'heading') return undefined;
   // A script that has no fence around it has comments that look like top headings.
   const isComment =
-    line.level === 1 && outline.length > 1 && next.trim() && !readItem(next).isItem && !next.startsWith('#');
+    line.level === 1 &&
+    outline.length > 1 &&
+    next.trim() &&
+    !readItem(next).isItem &&
+    !next.startsWith('#');
   return isComment ? undefined : headingOn(line);
 }
 
@@ -65,7 +74,12 @@ export function findBoxes(lines: Line[]): { boxes: Box[]; breaks: Set<Line> } {
     }
     if (line.kind !== 'text') return;
     // A caption covers one list.
-    if (!line.text.trim() && boxes.at(-1)?.under.at(-1) === outline.at(-1) && outline.at(-1)?.level === CAPTION_LEVEL && checkOf) {
+    if (
+      !line.text.trim() &&
+      boxes.at(-1)?.under.at(-1) === outline.at(-1) &&
+      outline.at(-1)?.level === CAPTION_LEVEL &&
+      checkOf
+    ) {
       outline = outline.slice(0, -1);
       checkOf = stateOf(outline);
     }
@@ -77,7 +91,15 @@ export function findBoxes(lines: Line[]): { boxes: Box[]; breaks: Set<Line> } {
     if (box === undefined || !text) return;
     const named = readTaskLabel(text);
     const label = named ?? readNumberLabel(text);
-    boxes.push({ line, text, isTicked: box, label, isNamedTask: Boolean(named), under: outline, checkOf });
+    boxes.push({
+      line,
+      text,
+      isTicked: box,
+      label,
+      isNamedTask: Boolean(named),
+      under: outline,
+      checkOf,
+    });
   });
   return { boxes, breaks };
 }

@@ -18,7 +18,8 @@ export function readNumberedList(lines: Line[], problems: Problems): Sections | 
   let last: (Box & Label) | undefined;
   for (const box of numbered) {
     // Kiro writes 2.1 under 2 with or without indentation.
-    if (!box.label || (last && box.label.id !== last.id && isPartOf(box.label.id, last.id))) continue;
+    if (!box.label || (last && box.label.id !== last.id && isPartOf(box.label.id, last.id)))
+      continue;
     starts.set(box.line, (last = { ...box, ...box.label }));
   }
   const sections = split(lines, starts, breaks);
@@ -27,14 +28,19 @@ export function readNumberedList(lines: Line[], problems: Problems): Sections | 
   for (const { line, label, isTicked } of work) {
     const owner = owners.get(line);
     if (owner && !isTicked && !(label && isPartOf(label.id, owner.id)))
-      problems.warn(line.number, `This checkbox has no task id, so it is done as a part of Task ${owner.id}.`);
+      problems.warn(
+        line.number,
+        `This checkbox has no task id, so it is done as a part of Task ${owner.id}.`,
+      );
   }
   return sections;
 }
 
 /** Numbers that start again under each heading are no ids. */
 function restartsInEachList(boxes: Box[]): boolean {
-  const ones = boxes.filter(({ label, isNamedTask }) => !isNamedTask && label && canonical(label.id) === '1');
+  const ones = boxes.filter(
+    ({ label, isNamedTask }) => !isNamedTask && label && canonical(label.id) === '1',
+  );
   return new Set(ones.map((box) => box.under.at(-1))).size > 1;
 }
 
@@ -45,8 +51,11 @@ export function readChecklist(lines: Line[], problems: Problems): Sections | und
 
   // Without ids, only the title of its list says that a box is no task. That could be wrong.
   const skipped = new Set(boxes.flatMap((box) => (!box.isTicked && box.checkOf) || []));
-  for (const { line, text } of skipped)
-    problems.warn(line.number, `The checkboxes under "${text}" are read as checks, not as tasks. To run them, rename it.`);
+  for (const { line, text } of [...skipped].filter((title) => breaks.has(title.line)))
+    problems.warn(
+      line.number,
+      `The checkboxes under "${text}" are read as checks, not as tasks. To run them, rename it.`,
+    );
   const starts = work.map((box, index): [Line, Box & Label] => [
     box.line,
     { ...box, id: String(index + 1), title: box.text },
@@ -60,7 +69,14 @@ function split(lines: Line[], starts: Map<Line, Box & Label>, breaks: Set<Line>)
   for (const line of lines) {
     const start = starts.get(line);
     if (start) {
-      open = { id: start.id, title: start.title, heading: line, body: [], under: start.under, parts: [] };
+      open = {
+        id: start.id,
+        title: start.title,
+        heading: line,
+        body: [],
+        under: start.under,
+        parts: [],
+      };
       sections.tasks.push(open);
       continue;
     }

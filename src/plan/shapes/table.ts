@@ -22,7 +22,8 @@ export function readTableTasks(lines: Line[]): Sections {
       WHOLE_ID.test(name) && columns.task !== columns.title
         ? { id: name, title }
         : (readTaskLabel(name) ?? readNumberLabel(name));
-    if (label) sections.tasks.push({ ...label, heading: line, body: [], under: outline, parts: [] });
+    if (label)
+      sections.tasks.push({ ...label, heading: line, body: [], under: outline, parts: [] });
   }
   return sections;
 }

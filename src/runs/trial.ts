@@ -1,0 +1,134 @@
+// Gating a commit outside any run, in the caller's own process, as `kept land` does.
+import pLimit from 'p-limit';
+import lockfile from 'proper-lockfile';
+import { BadInput, hasCode, present } from '../errors.js';
+import { removeWorktrees } from '../git/worktree.js';
+import type { GateRef, Red } from '../protocol/steps.js';
+import { digest } from '../storage/digest.js';
+import { listFolder, makeFolder, removeFolder } from '../storage/files.js';
+import type { Home } from '../storage/home.js';
+import { ActiveRun } from './active-run.js';
+import { runGates } from './gates.js';
+import { RunFolder } from './run-folder.js';
+import type { Snapshot } from './snapshot.js';
+import type { Evidence } from './step-folder.js';
+
+const AREA = 'trials';
+
+export interface TrialFailure extends Evidence {
+  isEnvironment: boolean;
+}
+
+/** A plan has one trial at a time. Its folder stays until the next, for the sake of its logs. */
+export class Trial {
+  private steps = 0;
+
+  private constructor(
+    private readonly run: ActiveRun,
+    private readonly unlock: () => Promise<void>,
+  ) {}
+
+  static async open(ended: RunFolder, snapshot: Snapshot, env: NodeJS.ProcessEnv): Promise<Trial> {
+    const folder = new RunFolder(ended.home, digest(ended.plan.id), AREA);
+    const unlock = await lock(folder);
+    if (!unlock) throw new BadInput('This plan is being landed already.\nWait for that to end.');
+    await wipe(folder);
+    await removeFolder(folder.path);
+    folder.fill(snapshot, env);
+    folder.owner.write(present(ended.owner.read(), ended.owner.path));
+    folder.opened.write(present(ended.opened.read(), ended.opened.path));
+    return new Trial(new ActiveRun(folder, pLimit(1)), unlock);
+  }
+
+  /**
+   * The repository's gates, on a fresh checkout. Without any, each task's Acceptance stands in,
+   * unless a later task has outdated it, so that it is red on `green` as well.
+   */
+  async gate(commit: string, green: string): Promise<TrialFailure | undefined> {
+    const { gates, tasks } = this.run.snapshot;
+    if (gates.length > 0)
+      return this.explain(
+        await this.firstRed(
+          commit,
+          gates.map((_, index) => ({ kind: 'repository', index })),
+        ),
+      );
+    for (const [task, { acceptance }] of tasks.entries()) {
+      for (const index of acceptance.keys()) {
+        const gate: GateRef[] = [{ kind: 'acceptance', task, index }];
+        const red = await this.firstRed(commit, gate);
+        if (red && (red.gate.kind === 'setup' || !(await this.firstRed(green, gate))))
+          return this.explain(red);
+      }
+    }
+    return undefined;
+  }
+
+  /** Ends a gate that is running. */
+  stop(): Promise<void> {
+    return this.run.stop();
+  }
+
+  async close(): Promise<void> {
+    try {
+      await wipe(this.run.folder);
+    } finally {
+      await this.unlock();
+    }
+  }
+
+  private async firstRed(commit: string, gates: GateRef[]): Promise<Red | undefined> {
+    const { run } = this;
+    const request = {
+      run: run.folder.key,
+      step: ++this.steps,
+      task: null,
+      worktree: 1,
+      commit,
+      gates,
+      standings: [],
+    };
+    return (await run.perform(request.step, (step) => runGates(run, step, request))).reds[0];
+  }
+
+  private explain(red: Red | undefined): TrialFailure | undefined {
+    const evidence =
+      red && this.run.folder.step(red.evidence.step).evidence(red.evidence.part).read();
+    return evidence && { ...evidence, isEnvironment: red.diagnosis.class === 'infra' };
+  }
+}
+
+/** Clears up after commands that were killed in a trial. */
+export async function sweepTrials(home: Home): Promise<void> {
+  for (const key of listFolder(home.path(AREA)).filter((name) => !name.endsWith('.lock'))) {
+    const folder = new RunFolder(home, key, AREA);
+    const unlock = folder.env.read() && (await lock(folder));
+    if (unlock) await wipe(folder).finally(unlock);
+  }
+}
+
+async function lock(folder: RunFolder): Promise<(() => Promise<void>) | undefined> {
+  makeFolder(folder.home.path(AREA));
+  const retries = { retries: 12, factor: 1, minTimeout: 500 };
+  try {
+    return await lockfile.lock(folder.path, {
+      realpath: false,
+      stale: 5000,
+      retries,
+      onCompromised: () => undefined,
+    });
+  } catch (error) {
+    if (hasCode(error, 'ELOCKED')) return undefined;
+    throw error;
+  }
+}
+
+/** Ends its processes, and removes its worktree and its copy of the environment. */
+async function wipe(folder: RunFolder): Promise<void> {
+  folder.env.remove();
+  if (!folder.opened.read()) return;
+  const run = new ActiveRun(folder, pLimit(1));
+  await run.stop();
+  await removeWorktrees(run.git, (worktree) => worktree.startsWith(`${folder.worktrees}/`));
+  await removeFolder(folder.worktrees);
+}
