@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { shellWord } from '../text.js';
 import { readItem, readSpans, type Line } from './markdown.js';
 import type { Problems } from './plan.js';
@@ -21,9 +22,17 @@ const PASSES =
 const FAILS =
   /^\W*(?:must |should |to (?:\w+ ){0,2})?(?:fails?\b|red\b|non-?zero)|\bexits? (?:with )?(?:code )?[1-9]|^\s*(?:失[败敗]|fall[ao]|falha|échec)/i;
 const FINDS_NOTHING =
-  /^\W*(?:no (?:match|output|result|hit)|nothing|empty|(?:zero|0) (?:match|result|hit))/i;
+  /^\W*(?:no (?:match|output|result|hit)|nothing|empty|(?:zero|0) (?:match|result|hit)|(?:(?:output|count) (?:is|=+) |returns? )?0\b)/i;
 const PLACEHOLDER = /(?:^|[\s=/])<[a-z][\w -]{0,40}>|^(?:tbd|\.\.\.|…)$/i;
-const LEAVES_WORKTREE = /(?:^|[;&|(] {0,3})(?:cd|pushd) +["']?(?:[/~]|\$\{?HOME)/m;
+const CHANGES_FOLDER = /(?:^|[;&|(])[ \t]{0,8}(?:cd|pushd) +["']?([^\s"';&|)]+)/gm;
+const STAYS_HERE = /^(?:-$|\$\{?PWD|\$\((?:git|pwd|mktemp))/;
+const NAMES_OTHER_FOLDER =
+  /\s(?:-C|--(?:prefix|cwd|dir|directory|manifest-path|project|root-?dir))[ =]["']?(?:[/~]|\.\.|\$\{?HOME)|\b(?:pytest|jest|vitest|rspec|tsc|eslint|go test|bun test)\b[^\n;&|]{0,200} ["']?(?:~|\/home|\/Users)\//;
+/** A test plan in words, which some tools put in a code block. */
+const SCENARIO =
+  /^\s{0,20}(?:(?:Scenario|Feature|Tool|Steps|Preconditions)(?: [^:]{0,40})?:|(?:Given|When|Then) \w)/;
+const EXPECTING_COMMENT =
+  /(?:^|\s)# ?(?:(?:assert|expect\w*(?: \w+)?|should (?:return|show|print|be)):?|→|=>|(?=(?:should|must) fail))(.*)/i;
 const COMMAND_LIKE =
   /^(?:[a-z][\w.-]*|[A-Z_]+=\S*|[![]|\.{0,2}\/\S+|\S+\.sh) +[^\s=]|^\.\/\S+$|^(?:make|pytest|tox|rake|rspec|tsc|jest)$/;
 const ENGLISH = /\b(?:the|and|it|that|is|are|should|must|with|all|to)(?: |$)/;
@@ -132,6 +141,7 @@ function fromProse(text: string, line: number, isAllCommands: boolean): Command[
 
 function fromScript(lines: Line[]): Command[] {
   const line = lines[0]?.number ?? 0;
+  if (lines.some(({ text }) => SCENARIO.test(text))) return [];
   const all = lines
     .map(({ text }) => text.trim())
     .join('\n')
@@ -144,17 +154,50 @@ function fromScript(lines: Line[]): Command[] {
 
   if (statements.length > 1 && statements.some((text) => SCRIPT.test(text))) {
     const whole = prompted.length > 0 ? prompted : lines.map(({ text }) => text);
-    return [{ line, text: whole.join('\n').trim(), expected: '' }];
+    const expected = all
+      .map(expectationIn)
+      .find((words) => FAILS.test(words) || FINDS_NOTHING.test(words));
+    return [{ line, text: whole.join('\n').trim(), expected: expected ?? '' }];
   }
-  return statements.map((text) => ({ line, text, expected: '' }));
+  if (prompted.length > 0)
+    return statements.map((text) => ({ line, text, expected: expectationIn(text) }));
+
+  // A comment after a command, on its line or the next, may say what it is to do.
+  const commands: Command[] = [];
+  for (const text of all.filter(Boolean)) {
+    if (!text.startsWith('#')) commands.push({ line, text, expected: '' });
+    const last = commands.at(-1);
+    if (last) last.expected ||= expectationIn(text);
+  }
+  return commands;
+}
+
+function expectationIn(text: string): string {
+  return EXPECTING_COMMENT.exec(text.slice(-300))?.[1] ?? '';
+}
+
+/** Whether it would judge some other checkout than the worktree. */
+function leavesWorktree(text: string): boolean {
+  let folder = '.';
+  for (const [, target = ''] of text.matchAll(CHANGES_FOLDER)) {
+    if (STAYS_HERE.test(target) || new RegExp(`\\b${target.replace(/\W/g, '')}=`).test(text))
+      continue;
+    folder = path.posix.join(folder, target);
+    if (/^(?:[/~$]|[A-Z]:)/.test(target) || folder.startsWith('..')) return true;
+  }
+  return NAMES_OTHER_FOLDER.test(text);
 }
 
 function flawIn({ text, expected, isAside }: Command): string | undefined {
   if (isAside) return 'is not given as "Run: …"';
   if (FAILS.test(expected) && !/\bpass/i.test(expected)) return 'is meant to fail';
-  if (/^(?:git )?(?:grep|rg) [^|]*$/.test(text) && FINDS_NOTHING.test(expected))
+  if (
+    /(?:^|[|\n] ?)(?:git )?(?:grep|rg) [^|]*$/.test(text.slice(-500)) &&
+    !text.startsWith('!') &&
+    FINDS_NOTHING.test(expected)
+  )
     return 'fails when it finds nothing (start it with "! ")';
   if (PLACEHOLDER.test(text.replace(/'[^']*'|"[^"]*"/g, ''))) return 'holds a placeholder';
-  if (LEAVES_WORKTREE.test(text)) return 'would leave the worktree';
+  if (leavesWorktree(text)) return 'would leave the worktree';
   return undefined;
 }

@@ -26,6 +26,7 @@ const ORDER_IN_TITLE = new RegExp(
   'giu',
 );
 const WAVE_NUMBER = new RegExp(String.raw`^(?:${WAVE}\s*|w)?(\d+(?:\.\d+)?)`, 'iu');
+const FINAL_WAVE = /^\W*(?:final(?: \w+)? wave|wave final)\b/i;
 const LAST_WAVE = Number.MAX_SAFE_INTEGER;
 
 export function readDeclarations(
@@ -89,7 +90,9 @@ export function readDeclarations(
     if (inTitle.length > 0 && !task.hasDependencyField) task.keepsPlace = true;
 
     const sharesList = sections[owner - 1]?.under.at(-1) === section.under.at(-1);
-    if (PARALLEL_MARK.test(section.title))
+    const isFinal = section.under.some(({ text }) => FINAL_WAVE.test(text));
+    if (isFinal) task.keepsPlace = true;
+    if (isFinal || PARALLEL_MARK.test(section.title))
       task.parallelFrom = (sharesList ? tasks[owner - 1]?.parallelFrom : undefined) ?? owner;
   }
 

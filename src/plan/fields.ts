@@ -53,7 +53,7 @@ function labelsOn(line: Line): Pick<Field, 'name' | 'value' | 'isAside'>[] {
   const { box, rest } = readItem(line.text);
   const title = line.kind === 'heading' && !line.underlined ? line.title : undefined;
   // Kiro's notes, such as `_Depends: 1.2_`, name only what the list's own order does not say.
-  const note = /^([_*])(?![_*])([^_*]+[:：] .*)\1$/.exec(rest)?.[2];
+  const note = /^([_*])([^_*:：]{1,40}[:：] .*)\1$/.exec(rest)?.[2];
   const isAside = note !== undefined;
   const text = title === undefined ? (note ?? rest) : /[:：]/.test(title) ? title : `${title}:`;
   if (box !== undefined || !LEADING_LABEL.test(text)) return [];

@@ -15,7 +15,7 @@ export interface Label {
 
 /** What may stand before the word "Task": a mark, a number, a tag, a wave, or a word such as "Optional". */
 const PREFIX = String.raw`[^\p{L}\p{N}]{0,8}(?:\d{1,4}(?:\.\d{1,4})?[.)]? |\w{1,12}\] |(?:${WAVE}|${PHASE}) ?\d{1,4}\W{1,4}|(?:optional|bonus|final) )?`;
-const AFTER_WORD = String.raw`\s*[#№]?(\d{1,3}-\d{1,3}(?=\s*[:：])|${ID}|(?<=\s)(?:[a-z]|[ivx]{2,4})(?:\.\d{1,3})?(?=\s*[:：–—])|[一二三四五六七八九十]{1,3})`;
+const AFTER_WORD = String.raw`\s*[#№]?(n[+-]\d(?=:)|\d{1,3}-\d{1,3}(?=\s*[:：])|${ID}|(?<=\s)(?:[a-z]|[ivx]{2,4})(?:\.\d{1,3})?(?=\s*[:：–—])|[一二三四五六七八九十]{1,3})`;
 const T_ID = String.raw`((?:task[-_]|t[-_]?)\d{1,6}(?:\.\d{1,4}){0,4}[a-z]?)`;
 const TITLE = String.raw`${ID_END}\s*(?:[:：.)\]–—·|、]|-+(?!\S))?\s*(.*)$`;
 
@@ -32,11 +32,14 @@ const NUMBERED = new RegExp(
   String.raw`^[^\p{L}\p{N}]{0,8}([a-z]{0,2}\d{1,4}(?:\.\d{1,4}){1,4}[a-z]?(?![%\d])|[a-z]{0,2}\d{1,4}[a-z]?(?=\*?(?:[.:)\]](?!\d)|[：、]| [–—-] ))|[a-z]{1,6}-\d{1,6})\*?${TITLE}`,
   'isu',
 );
-/** A plural before a range is a heading for several tasks. */
-const SEVERAL = /^\W*tasks \d+ ?[-–—]/i;
+/** A range is a heading for several tasks. */
+const SEVERAL = /^\W*(?:tasks \d+ ?[-–—]|t\d+ ?[-–—~] ?t\d+(?:[:：]|$))/i;
+const UNNUMBERED = /^\W*(?:final|last) task ?[:：–—-] ?(.*)/i;
 
 /** "Task 3: Title" or "T003 Title", which can be nothing but a task. */
 export function readTaskLabel(text: string): Label | undefined {
+  const last = UNNUMBERED.exec(text)?.[1];
+  if (last) return { id: 'last', title: last };
   return SEVERAL.test(text) ? undefined : (afterTask(text) ?? labelFrom(BARE.exec(text)));
 }
 

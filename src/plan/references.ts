@@ -2,7 +2,7 @@ import { entriesOf, type Field } from './fields.js';
 import { BY_NUMBER, canonical, ID, ID_END } from './labels.js';
 import { plainText } from './markdown.js';
 import type { Problems } from './plan.js';
-import { AND, NONE, TASK } from './vocabulary.js';
+import { AND, NONE, PHASE, TASK, WAVE } from './vocabulary.js';
 
 const pattern = (source: string, flags = ''): RegExp => new RegExp(source, `iu${flags}`);
 
@@ -20,6 +20,7 @@ const everyTask = (side: string): RegExp =>
   );
 const ALL_BEFORE = everyTask('previous|prior|preceding|earlier|above|other');
 const ALL_AFTER = everyTask('subsequent|following|later|remaining|below|other|else');
+const A_GROUP = pattern(String.raw`^(?:all|every\w*|${WAVE}s?|${PHASE}s?)\b`);
 const PREVIOUS = /^(?:the )?(?:previous|prior|preceding) task\.?$/i;
 const NAMES_TASKS = pattern(
   String.raw`(?:^|\P{Script=Latin})(?:${TASK}[ _-]?#?|t-?)\d|^\d+(?:\.\d+)?[a-z]?(?:$|[,;、–-]| ?${AND} ?\d| \()`,
@@ -135,7 +136,8 @@ export class References {
     const mentioned = [...remark.matchAll(MENTION)]
       .flatMap(([, id = '']) => this.positions.get(canonical(id)) ?? [])
       .filter((position) => position !== owner && !tasks.includes(position));
-    const isClear = mentioned.length === 0 && (spans.length > 0 || NOTHING.test(list || entry));
+    const isList = spans.length > 0 ? !A_GROUP.test(rest) : NOTHING.test(list || entry);
+    const isClear = isList && mentioned.length === 0;
     return { tasks, mentioned, unclear: isClear ? undefined : entry };
   }
 

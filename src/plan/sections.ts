@@ -1,8 +1,8 @@
 // Choosing the shape that a plan has.
 import { readFields } from './fields.js';
-import { labelReader, readNumberLabel, readTaskLabel } from './labels.js';
+import { canonical, labelReader, readNumberLabel, readTaskLabel } from './labels.js';
 import type { Line } from './markdown.js';
-import type { Problems } from './plan.js';
+import { Problems } from './plan.js';
 import { readHeadingTasks } from './shapes/headings.js';
 import { readChecklist, readNumberedList } from './shapes/lists.js';
 import type { Sections } from './shapes/shape.js';
@@ -18,7 +18,7 @@ const readAnyWord = labelReader(String.raw`\p{L}{1,20}?`);
 
 /** The plainest evidence comes first: a "Step 1" inside a "Task 1" is no task. */
 const SHAPES: Shape[] = [
-  (lines) => readHeadingTasks(lines, readTaskLabel),
+  (lines) => unlessListed(readHeadingTasks(lines, readTaskLabel), lines),
   readNumberedList,
   (lines) => readHeadingTasks(lines.map(boldAsHeading), readTaskLabel),
   (lines) => readHeadingTasks(lines, readStep),
@@ -38,6 +38,15 @@ export function readSections(lines: Line[], problems: Problems): Sections {
   }
   checkForStrays(lines, sections, problems);
   return sections;
+}
+
+/** Under a longer list of tasks, a heading such as "Task 1 results" is a note on one of them. */
+function unlessListed(sections: Sections, lines: Line[]): Sections | undefined {
+  const first = sections.tasks[0]?.heading.number ?? 0;
+  const listed = readNumberedList(lines.slice(0, first), new Problems(''))?.tasks ?? [];
+  const ids = new Set(listed.map(({ id }) => canonical(id)));
+  const areNotes = sections.tasks.every(({ id }) => ids.has(canonical(id)));
+  return areNotes && listed.length > sections.tasks.length ? undefined : sections;
 }
 
 function boldAsHeading(line: Line): Line {

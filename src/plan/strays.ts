@@ -17,6 +17,8 @@ export function checkForStrays(
   const known = new Set(tasks.flatMap(({ id, parts }) => [id, ...parts].map(canonical)));
   const isNew = (id: string | undefined): id is string =>
     id !== undefined && !known.has(canonical(id));
+  const isUnknown = (text: string): boolean =>
+    /^\W*tasks (\w+) ?[-–—] ?(\w+)/i.exec(text)?.slice(1).some(isNew) ?? true;
   const starts = new Set(tasks.map(({ heading }) => heading.number));
   const levels = new Set(tasks.map(({ heading }) => headingOn(heading)?.level));
   const outside = new Set(shared.map(({ number }) => number));
@@ -28,7 +30,8 @@ export function checkForStrays(
       heading &&
       levels.has(heading.level) &&
       !readTaskLabel(heading.text) &&
-      TASK_LIKE.test(heading.text)
+      TASK_LIKE.test(heading.text) &&
+      isUnknown(heading.text)
     ) {
       throw problems.error(
         line.number,

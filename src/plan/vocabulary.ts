@@ -41,7 +41,7 @@ export const FIELD_LABELS = {
   ),
   // These list packages and tools as often as tasks.
   needs: anyOf(
-    'dependenc(?:y|ies)|deps|pre-?requisites?|prereqs?|requires|needs|after',
+    'dependenc(?:y|ies)|deps|pre-?requisites?|prereqs?|preconditions|before starting|requires|needs|after',
     'depend[eê]ncias?|dépendances?|abhängigkeit(?:en)?|dipendenze|зависимости',
     '(?:前置)?依[赖賴](?:关系)?|依存(?:関係)?|의존성?',
   ),

@@ -9,8 +9,8 @@ import { digest } from '../storage/digest.js';
 import { makeFolder, unlessMissing } from '../storage/files.js';
 
 export const PORT_COUNT = 20;
-/** Below the ports that Linux and macOS hand out themselves. */
-const [LOWEST, HIGHEST] = [20_000, 32_000];
+/** Below the service's own ports, and those that the system hands out. */
+const [LOWEST, HIGHEST] = [10_000, 20_000];
 const RANGES = (HIGHEST - LOWEST) / PORT_COUNT;
 
 /**

@@ -241,7 +241,18 @@ test('any jumble of lines is read or refused, and never crashes', () => {
 
 // A pattern that backtracks would take minutes on these.
 test('a long run of any piece does not hang the reader', () => {
-  const pieces = fc.constantFrom(...PIECES, '(', '*', '_', '1, ', '[', ' ', 'a/');
+  const pieces = fc.constantFrom(
+    ...PIECES,
+    '(',
+    '*',
+    '_',
+    '1, ',
+    '[',
+    ' ',
+    'a/',
+    'a: ',
+    '**Status:** a',
+  );
   fc.assert(
     fc.property(
       fc.constantFrom('## Task 1: A\n', '- [ ] A'),

@@ -109,7 +109,7 @@ test.each([
       '- [ ] F1. C',
       '- [ ] F2. D',
     ],
-    '1 2 F1<1 F2<1',
+    '1 2 F1<1,2 F2<1,2',
   ],
   [
     'numbers that start again',
@@ -192,6 +192,68 @@ test.each([
       '## Task 4: Mark it as done',
     ],
     '1! 2!<1 3!<2 4<3',
+  ],
+  [
+    'numbers that carry on under a title like a check',
+    ['- [ ] 1. A', '## Form Validation', '- [ ] 2. B', '## Verification', '- [ ] 1. It works'],
+    '1 2<1',
+  ],
+  [
+    'the tasks of a final wave',
+    [
+      '- [ ] 1. A',
+      '  - Blocks: F1',
+      '- [ ] 2. B',
+      '  - Blocked by: none',
+      '## Final Verification Wave',
+      '- [ ] F1. C',
+    ],
+    '1 2 F1<1,2',
+  ],
+  [
+    'boxes under range headings',
+    ['### T001-T002: Clay', '- [ ] T001 A', '- [ ] T002 B'],
+    'T001 T002<T001',
+  ],
+  [
+    'boxes above a note on one',
+    ['- [x] 1. A', '- [ ] 2. B', '### Task 1 Completion Summary ✅'],
+    '1! 2<1',
+  ],
+  [
+    'notes, overviews and a last task',
+    [
+      '### Tasks 1-2: Both',
+      '### Task 1: A - DONE',
+      '### Task 1 Summary',
+      '### Task 2: B',
+      '### Final Task: C',
+    ],
+    '1! 2<1 last<2',
+  ],
+  [
+    'parts with a status each',
+    [
+      '## Task 1: A',
+      '### Task 1.1: a',
+      'Status: Done',
+      '### Task 1.2: b',
+      '## Task 2: B',
+      '### Task 2.1: a',
+      'Status: ✅ Completed 2026-01-01',
+    ],
+    '1 2!<1',
+  ],
+  [
+    'ticks that do not mean done',
+    [
+      '## Task 1: A',
+      'Status: Done (partially)',
+      '## Task 2: B',
+      '**Before starting:**',
+      '- [x] Approved',
+    ],
+    '1 2<1',
   ],
 ])('%s are read', (_, lines, expected) => {
   expect(sketch(lines)).toBe(expected);

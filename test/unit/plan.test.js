@@ -121,6 +121,7 @@ test.each([
   ['**Acceptance:**\n- Run: `npm test` in `api`', ['cd api && npm test']],
   ['**Acceptance:**\n- Run: `npm test --\n  --grep cart`', ['npm test -- --grep cart']],
   ['**Acceptance:**\n- Run: pytest tests/__init__.py (should pass)', ['pytest tests/__init__.py']],
+  ['**Acceptance:** `cd a && make && cd ../b && make`', ['cd a && make && cd ../b && make']],
   ['- [ ] See it fail\n\nRun: `npm test`\nExpected: FAIL', []],
 ])('%j has the gates %j', (body, expected) => {
   expect(withBody(body)).toMatchObject({ warnings: [], tasks: [{}, {}, { acceptance: expected }] });
@@ -131,6 +132,12 @@ test.each([
   ['- Run: `grep -r old src`\n- Expected: no matches', 'finds nothing'],
   ['- Run: `curl <url>`', 'placeholder'],
   ['- Run: `cd /home/me/shop && make`', 'leave the worktree'],
+  ['- Run: `cd api && cd ../../shop && make`', 'leave the worktree'],
+  ['- Run: `cd $PROJECT_ROOT && make`', 'leave the worktree'],
+  ['- Run: `make -C /home/me/shop test`', 'leave the worktree'],
+  ['```sh\ngrep -c old a.c\n# Assert: Output is 0\n```', 'finds nothing'],
+  ['```sh\ntest -d old  # Expected: exit code 1\n```', 'meant to fail'],
+  ['```\nScenario: It loads\n  Tool: Bash\n```', 'names no command'],
   ['- `npm run dev` — opens the page', 'not given as'],
   ['- `total()` adds up the cart', 'names no command'],
 ])('the Acceptance %j is no gate, with a warning', (body, words) => {
@@ -191,6 +198,7 @@ describe('no task is dropped in silence', () => {
 test.each([
   ['**Blocked by:** the database work', 'Cannot tell which tasks'],
   ['**Blocked by:** Task 1 or else Task 2', 'Cannot tell which tasks'],
+  ['**Blocked by:** Task 1, Phase 1 complete', 'Cannot tell which tasks'],
   ['**Wave:** soon', 'not a number'],
 ])('%j gets a warning and the strictest order', (body, words) => {
   const plan = read(

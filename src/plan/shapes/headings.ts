@@ -1,18 +1,25 @@
 // Plans with a heading for each task: wave plans, superpowers, ralphex.
 import { isField } from '../fields.js';
-import { isPartOf, type Label } from '../labels.js';
+import { canonical, isPartOf, type Label } from '../labels.js';
 import type { Line } from '../markdown.js';
 import { enter, headingOn, type Heading, type Sections, type TaskSection } from './shape.js';
+
+/** What a second heading for one task is called when it only reports on it. */
+const NOTE =
+  /^\W*(?:\w+ )?(?:summary|notes?|results?|completion|status|report|log|findings|outcome|evidence)\W*(?:$|\()/i;
 
 export function readHeadingTasks(
   lines: Line[],
   readLabel: (text: string) => Label | undefined,
 ): Sections {
   const headings = new Map<Line, Heading & { label: Label | undefined }>();
+  const seen = new Set<string>();
   let last = 0;
   for (const line of lines) {
     const heading = headingOn(line);
-    const label = heading && readLabel(heading.text);
+    let label = heading && readLabel(heading.text);
+    if (label && seen.has(canonical(label.id)) && NOTE.test(label.title)) label = undefined;
+    if (label) seen.add(canonical(label.id));
     // A paragraph with a `---` rule straight under it is a heading only by accident.
     if (heading && (label || !isUnderlined(line))) headings.set(line, { ...heading, label });
     if (label) last = line.number;

@@ -1,5 +1,12 @@
 // Plans with a checkbox for each task. spec-kit and Kiro give each an id; a plain checklist does not.
-import { canonical, isPartOf, readNumberLabel, readTaskLabel, type Label } from '../labels.js';
+import {
+  BY_NUMBER,
+  canonical,
+  isPartOf,
+  readNumberLabel,
+  readTaskLabel,
+  type Label,
+} from '../labels.js';
 import { plainText, readItem, type Line } from '../markdown.js';
 import type { Problems } from '../plan.js';
 import { findBoxes, type Box } from './boxes.js';
@@ -7,7 +14,7 @@ import type { Sections, TaskSection } from './shape.js';
 
 export function readNumberedList(lines: Line[], problems: Problems): Sections | undefined {
   const { boxes, breaks } = findBoxes(lines);
-  const work = boxes.filter((box) => box.isNamedTask || !box.checkOf);
+  const work = withoutChecks(boxes);
   // Where tasks are called T001, a numbered box is something else.
   const named = work.filter((box) => box.isNamedTask);
   const numbered = named.length * 2 > work.length ? named : work.filter((box) => box.label);
@@ -34,6 +41,18 @@ export function readNumberedList(lines: Line[], problems: Problems): Sections | 
       );
   }
   return sections;
+}
+
+/** "Form validation" may well hold work. There, a box is a task if it carries on the plan's numbering. */
+function withoutChecks(boxes: Box[]): Box[] {
+  let last: string | undefined;
+  return boxes.filter(({ label, isNamedTask, checkOf }) => {
+    const id = label && canonical(label.id);
+    const carriesOn = id && last && BY_NUMBER.compare(id, last) > 0 && /^f?\d/.test(id);
+    const isWork = isNamedTask || !checkOf || (carriesOn && !/criteria/i.test(checkOf.text));
+    if (isWork && id) last = id;
+    return isWork;
+  });
 }
 
 /** Numbers that start again under each heading are no ids. */
