@@ -3,7 +3,9 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-// Imports run one way: cli → client → (Temporal) → workflows → activities → modules.
+const FACES = ['cli', 'http', 'mcp'];
+
+// Imports run one way: faces → client → (Temporal) → workflows → activities → modules.
 const folders = (...names) => `(^|/)(${names.join('|')})/`;
 
 /** What a workflow may load: code that is deterministic and needs nothing of Node's. */
@@ -12,7 +14,7 @@ const PURE = [
   'failures/rungs',
   'plan/schedule',
   'protocol/[a-z-]+',
-  'reports/(markdown|wording)',
+  'reports/(commitment-state|markdown|wording)',
 ];
 
 function restrict(files, ...patterns) {
@@ -35,24 +37,27 @@ export default defineConfig(
     },
   },
   restrict(['src/*/**/*.ts'], {
-    regex: folders('cli', 'client', 'workflows', 'activities'),
+    regex: folders(...FACES, 'client', 'workflows', 'activities'),
     message: 'Modules import only other modules.',
   }),
   restrict(['src/activities/**'], {
-    regex: folders('cli', 'client', 'workflows'),
+    regex: folders(...FACES, 'client', 'workflows'),
     message: 'Activities import only modules.',
   }),
   restrict(['src/workflows/**'], {
-    regex: `^(?!@temporalio/workflow$|\\.\\.?/[a-z-]+\\.js$|\\./run/|(\\.\\./)+(${PURE.join('|')})\\.js$)`,
+    regex: `^(?!@temporalio/workflow$|\\.\\.?/[a-z-]+\\.js$|\\./(run|commitment)/|(\\.\\./)+(${PURE.join('|')})\\.js$)`,
     allowTypeImports: true,
     message: 'Workflows import only pure modules, and the types of activities.',
   }),
   restrict(['src/client/**'], {
-    regex: folders('cli', 'workflows', 'activities'),
+    regex: folders(...FACES, 'workflows', 'activities'),
     message: 'The client reaches workflows through Temporal, by the names in protocol/.',
   }),
-  restrict(['src/cli/**'], {
-    regex: `^@temporalio/|${folders('workflows', 'activities', 'runs', 'git', 'embedded')}`,
-    message: 'The command line is a thin face: put the operation in client/.',
-  }),
+  restrict(
+    FACES.map((face) => `src/${face}/**`),
+    {
+      regex: `^@temporalio/|${folders('workflows', 'activities', 'runs', 'git', 'embedded')}`,
+      message: 'A face is thin: put the operation in client/.',
+    },
+  ),
 );

@@ -29,6 +29,14 @@ export function activity<Args extends unknown[], Result>(
   };
 }
 
+/** Makes a local activity of a function that only reads. */
+export function lookup<Args extends unknown[], Result>(
+  read: (...args: Args) => Result,
+): (...args: Args) => Promise<Result> {
+  return (...args) =>
+    withRetries(() => Promise.resolve(read(...args)), Context.current().cancellationSignal, []);
+}
+
 async function withRetries<T>(
   work: () => Promise<T>,
   signal: AbortSignal,

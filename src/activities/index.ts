@@ -1,4 +1,5 @@
 import { BadInput } from '../errors.js';
+import type { RunStanding } from '../protocol/commitment.js';
 import type { RunState, Work } from '../protocol/run-state.js';
 import type {
   CandidateRequest,
@@ -7,6 +8,7 @@ import type {
   GatesResult,
   LandRequest,
   LandResult,
+  Notice,
   Opening,
   Owner,
   RunRequest,
@@ -20,6 +22,7 @@ import { salvage } from '../runs/collect.js';
 import { runGates } from '../runs/gates.js';
 import type { RunHost } from '../runs/host.js';
 import { takeTurn } from '../runs/turn.js';
+import type { Outbox } from '../topics/outbox.js';
 import { activity } from './attempt.js';
 
 /** These need the files of one machine, and are on its own queue. */
@@ -31,6 +34,8 @@ export interface HostActivities {
   land(request: LandRequest): Promise<LandResult>;
   stopStep(step: StepRef): Promise<Work | undefined>;
   closeRun(state: RunState): Promise<{ state: RunState; report: string }>;
+  announce(notice: Notice): Promise<void>;
+  runStanding(plan: string): Promise<RunStanding>;
   sweepRuns(): Promise<void>;
 }
 
@@ -38,7 +43,7 @@ export interface SharedActivities {
   hostName(): Promise<string>;
 }
 
-export function createHostActivities(host: RunHost): HostActivities {
+export function createHostActivities(host: RunHost, outbox: Outbox): HostActivities {
   const step = <Request extends StepRef, Result>(
     work: (run: ActiveRun, step: Step, request: Request) => Promise<Result>,
   ): ((request: Request) => Promise<Result>) =>
@@ -65,7 +70,12 @@ export function createHostActivities(host: RunHost): HostActivities {
       const { state, report } = await host.close(ending);
       return { state, report };
     }),
-    sweepRuns: activity(() => host.sweep()),
+    announce: activity((notice: Notice) => host.announcer.ofTask(notice)),
+    runStanding: activity((plan: string) => host.announcer.standing(plan)),
+    sweepRuns: activity(async () => {
+      await host.sweep();
+      await outbox.prune();
+    }),
   };
 }
 

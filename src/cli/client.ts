@@ -4,7 +4,7 @@ import { warn } from './output.js';
 
 /** Lends a client that works in the current folder's repository. */
 export async function withKept<T>(
-  use: (kept: Kept) => Promise<T>,
+  use: (kept: Kept) => T | Promise<T>,
   options: KeptOptions = {},
 ): Promise<T> {
   const kept = new Kept({ cwd: process.cwd(), onNotice: warn, ...options });

@@ -1,7 +1,7 @@
 import type { LandOptions } from '../client/land.js';
 import { oneLine, printable } from '../text.js';
 import { withKept } from './client.js';
-import { print, type GlobalFlags } from './output.js';
+import { print, warn, type GlobalFlags } from './output.js';
 import { commandAndOutput } from './run-text.js';
 
 export function land(name: string, flags: GlobalFlags & LandOptions): Promise<void> {
@@ -16,6 +16,7 @@ export function land(name: string, flags: GlobalFlags & LandOptions): Promise<vo
         throw interrupted.signal.aborted ? new Error('Interrupted. Nothing has changed.') : error;
       });
 
+    for (const warning of landing.warnings) warn(`Warning: ${warning}`);
     if (landing.state === 'refused') process.exitCode = 1;
     const base = oneLine(landing.base);
     print(flags, landing, (_, colors) => {

@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import prettyMs from 'pretty-ms';
 import { printable } from '../text.js';
 
 export interface GlobalFlags {
@@ -29,4 +30,11 @@ export function print<T>(
 
 export function warn(message: string): void {
   process.stderr.write(`${printable(message)}\n`);
+}
+
+/** Such as `in 2h` or `3d ago`. */
+export function fromNow(instant: string): string {
+  const ahead = Date.parse(instant) - Date.now();
+  const span = prettyMs(Math.max(1, Math.round(Math.abs(ahead) / 1000)) * 1000, { unitCount: 2 });
+  return ahead > 0 ? `in ${span}` : `${span} ago`;
 }

@@ -1,4 +1,3 @@
-import prettyMs from 'pretty-ms';
 import type { StartOptions } from '../client/kept.js';
 import type { RunSummary } from '../client/list.js';
 import type { Run } from '../client/run.js';
@@ -8,7 +7,7 @@ import { withKept } from './client.js';
 import { columns } from './columns.js';
 import { followRun, printRun, startAndFollow } from './follow.js';
 import { orderOf, type OrderFlags } from './order-flags.js';
-import { print, type Colors, type GlobalFlags } from './output.js';
+import { fromNow, print, type Colors, type GlobalFlags } from './output.js';
 import { heading } from './run-text.js';
 
 export function run(
@@ -68,14 +67,7 @@ function describeRuns(runs: RunSummary[], colors: Colors): string[] {
   return columns([
     ['Run', 'State', 'Started', 'Plan', 'Repository', 'Outcome'].map((cell) => colors.dim(cell)),
     ...runs.map(({ id, state, startedAt, plan, repository, summary }) =>
-      [
-        id,
-        state,
-        `${prettyMs(Math.max(1000, Date.now() - Date.parse(startedAt)), { compact: true })} ago`,
-        plan,
-        repository,
-        summary,
-      ].map((cell) => oneLine(cell ?? '')),
+      [id, state, fromNow(startedAt), plan, repository, summary].map((cell) => oneLine(cell ?? '')),
     ),
   ]);
 }

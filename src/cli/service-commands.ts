@@ -16,12 +16,13 @@ export function status(flags: GlobalFlags): Promise<void> {
 }
 
 function describeStatus(
-  { running, address, namespace, ui, pids, build, home, attention }: ServiceStatus,
+  { running, address, namespace, ui, api, pids, build, home, attention }: ServiceStatus,
   colors: Colors,
 ): string[] {
   const details = [
     `Temporal:  ${address}, namespace ${namespace}`,
     `Web UI:    ${ui ?? 'off; see it with: kept ui'}`,
+    `HTTP API:  ${api}`,
     `Processes: supervisor ${pids.supervisor}, server ${pids.server}, worker ${pids.worker}`,
   ];
   return [

@@ -1,4 +1,8 @@
-export { BadInput } from '../errors.js';
+export { BadInput, Conflict, NotFound } from '../errors.js';
+export type { Commitment } from '../protocol/commitment.js';
+export type { InboxMessage } from '../topics/inbox.js';
+export type { Commitments, NewCommitment, Pass, Reminders } from './commitments.js';
+export type { Sent, Topics, TopicSummary } from './topics.js';
 export type { FailClass } from '../failures/diagnosis.js';
 export type { RunView, TaskView } from '../reports/run-view.js';
 export { classify, type FailedCommand } from './classify.js';

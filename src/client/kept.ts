@@ -1,50 +1,75 @@
 import type { AgentFlags } from '../agents/lineup.js';
+import { readDate } from '../commitments/terms.js';
+import { localTime } from '../commitments/wording.js';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { requireRepository } from '../git/repository.js';
 import type { Strictness } from '../plan/plan.js';
 import type { RunView } from '../reports/run-view.js';
 import { recordTrust } from '../runs/trust.js';
+import { userSettingsOrDefaults } from '../settings/user.js';
+import { tieCheckIn } from './check-in.js';
 import { cleanRuns, forgetPlan, type Cleaned } from './clean.js';
+import { Commitments } from './commitments.js';
 import { listRuns, type RunSummary } from './list.js';
 import { locateRun } from './locate.js';
 import type { FollowOptions } from './observe.js';
 import type { KeptOptions } from './options.js';
 import { Run } from './run.js';
-import { Session } from './session.js';
+import { Session, type Connected } from './session.js';
 import { startRun } from './start.js';
 import { serviceStatus, type ServiceStatus } from './status.js';
+import { Topics } from './topics.js';
 
 export interface StartOptions extends AgentFlags {
   /** Lets a plan run that has no gate at all. */
   noGates?: boolean;
   /** One task at a time, or one wave at a time. */
   order?: Strictness;
+  /** Ties a commitment with this date to the run. */
+  checkIn?: string;
 }
 
 /** kept's client. Operations start the embedded service when they need it, and throw `BadInput` for bad input. */
 export class Kept {
   private readonly session: Session;
 
-  constructor(options: KeptOptions = {}) {
-    this.session = new Session(options);
+  readonly commitments: Commitments;
+  readonly topics: Topics;
+
+  /** `link` is for kept's own worker, which has a connection already. */
+  constructor(options: KeptOptions = {}, link?: Connected) {
+    this.session = new Session(options, link);
+    this.commitments = new Commitments(this.session);
+    this.topics = new Topics(this.session);
+  }
+
+  /** The zone in which words such as "friday 5pm" are read. */
+  get timezone(): string {
+    return userSettingsOrDefaults(this.session.home).timezone;
   }
 
   /** Starts, resumes or attaches to a plan's run, and returns once it is under way. */
   async start(
     file: string,
-    { noGates = false, agent, model, fallback, order }: StartOptions = {},
+    { noGates = false, agent, model, fallback, order, checkIn }: StartOptions = {},
   ): Promise<Run> {
-    const within = this.session.folderFor(file);
-    return new Run(
-      this.session,
-      await startRun(this.session, {
-        file,
-        within,
-        allowsNoGates: noGates,
-        flags: { agent, model, fallback },
-        order,
-      }),
-    );
+    const { session } = this;
+    const checkInAt =
+      checkIn === undefined ? undefined : readDate(session.home, checkIn, Date.now());
+    const folder = await startRun(session, {
+      file,
+      within: session.folderFor(file),
+      allowsNoGates: noGates,
+      flags: { agent, model, fallback },
+      order,
+    });
+    if (checkInAt) {
+      const { id, topic } = await tieCheckIn(session, folder, checkInAt);
+      session.notify(
+        `Unless the run has succeeded by ${localTime(checkInAt, this.timezone)}, ${topic} is reminded (${id}).`,
+      );
+    }
+    return new Run(session, folder);
   }
 
   /** `start`, and then follow the run to its end. */

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { BadInput } from '../errors.js';
+import { NotFound } from '../errors.js';
 import { findRepository, type Repository } from '../git/repository.js';
 import { planPathIn, PlanFolder } from '../runs/plan-folder.js';
 import { RunFolder } from '../runs/run-folder.js';
@@ -35,7 +35,7 @@ export async function locateRun(caller: Caller, name: string): Promise<RunFolder
   const [newest] = withId.sort((a, b) => startOf(b) - startOf(a));
   if (newest) return newest;
 
-  throw new BadInput(
+  throw new NotFound(
     fs.existsSync(file)
       ? `${name} has no run on this machine.\nStart one with: kept run ${shellWord(name)}`
       : `${name} is neither a plan file nor the id of a run on this machine.\nList the runs with: kept runs`,

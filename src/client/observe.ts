@@ -10,6 +10,7 @@ import { fateOf, handleOf, queryProgress, resultOf, untilClosed } from '../runs/
 import { publishReport } from '../runs/report-file.js';
 import type { RunFolder } from '../runs/run-folder.js';
 import { RunViewer } from '../runs/view.js';
+import { causeOf } from './failures.js';
 import type { Connected, Session } from './session.js';
 
 const QUERY_TIMEOUT_MS = 5000;
@@ -148,10 +149,3 @@ export class Observer {
 }
 
 class NotClosed extends Error {}
-
-/** The innermost message of one of Temporal's wrapped failures. */
-export function causeOf(error: unknown): string {
-  return error instanceof Error && error.cause instanceof Error
-    ? causeOf(error.cause)
-    : messageOf(error);
-}

@@ -1,11 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import {
-  ApplicationFailure,
-  WorkflowNotFoundError,
-  WorkflowUpdateFailedError,
-  type WorkflowHandle,
-} from '@temporalio/client';
+import { WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
 import { EXTRA_POSITIONS } from '../protocol/extras.js';
 import { BadInput } from '../errors.js';
 import { FAILURES, MESSAGES } from '../protocol/names.js';
@@ -15,9 +10,10 @@ import { planArgument } from '../reports/outcome.js';
 import { allSteps, type RunView } from '../reports/run-view.js';
 import { handleOf } from '../runs/fate.js';
 import type { RunFolder } from '../runs/run-folder.js';
+import { asUsersError, typeOf } from './failures.js';
 import { landRun, type Landing, type LandOptions } from './land.js';
 import { listLogs, type LogEntry } from './logs.js';
-import { causeOf, Observer, ownerOf, type FollowOptions } from './observe.js';
+import { Observer, ownerOf, type FollowOptions } from './observe.js';
 import type { Session } from './session.js';
 import { startRun } from './start.js';
 
@@ -114,12 +110,7 @@ export class Run {
     try {
       return await this.ifOpen((handle) => handle.executeUpdate(MESSAGES.retry, options));
     } catch (error) {
-      const type =
-        error instanceof WorkflowUpdateFailedError &&
-        error.cause instanceof ApplicationFailure &&
-        error.cause.type;
-      if (type === FAILURES.ending) return false;
-      throw type === FAILURES.badInput ? new BadInput(causeOf(error)) : error;
+      return typeOf(error) === FAILURES.ending ? false : asUsersError(error);
     }
   }
 

@@ -15,19 +15,23 @@ export class Session extends Caller {
   readonly service: Service;
   private current: Promise<Connected> | undefined;
 
-  constructor(options: KeptOptions) {
+  /** `own` is the worker's link, for the client that serves its HTTP API. */
+  constructor(
+    options: KeptOptions,
+    private readonly own?: Connected,
+  ) {
     super(options);
     this.service = new Service(this.home, this.notify);
   }
 
   /** Starts the service if need be. */
   connect(): Promise<Connected> {
-    return this.attach(this.service.up());
+    return this.own ? Promise.resolve(this.own) : this.attach(this.service.up());
   }
 
   /** After a call has failed. It does not undo a `kept down`, or replace another build's service. */
   reconnect(): Promise<Connected> {
-    return this.attach(this.service.revive());
+    return this.own ? Promise.resolve(this.own) : this.attach(this.service.revive());
   }
 
   /** Makes a call that is safe to repeat, and repeats it if the server dies under it. */
@@ -59,6 +63,8 @@ export class Session extends Caller {
         'grpc.initial_reconnect_backoff_ms': 100,
         'grpc.max_reconnect_backoff_ms': 500,
         'grpc.enable_http_proxy': 0,
+        // A page of a list holds a thousand commitments.
+        'grpc.max_receive_message_length': 128 * 2 ** 20,
       };
       // The SDK's own retries outlive a closed connection, and then crash the process. `insist` replaces them.
       const connection = Connection.lazy({

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  ApplicationFailure,
   WorkflowExecutionAlreadyStartedError,
   WorkflowFailedError,
   type Client,
@@ -23,8 +22,9 @@ import { RunFolder } from '../runs/run-folder.js';
 import { takeSnapshot, type Snapshot } from '../runs/snapshot.js';
 import { recordTrust } from '../runs/trust.js';
 import { removeFolder } from '../storage/files.js';
+import { causeOf, typeOf } from './failures.js';
 import { latestRun } from './locate.js';
-import { causeOf, ownerOf } from './observe.js';
+import { ownerOf } from './observe.js';
 import type { Session } from './session.js';
 
 const RIVAL_TIMEOUT_MS = 60_000;
@@ -56,7 +56,14 @@ export async function startRun(
       if (fate.kind === 'open' && !latest.stopped.read()) return latest;
     }
 
-    snapshot ??= await takeSnapshot({ file, shownAs, repository, env, ...options });
+    snapshot ??= await takeSnapshot({
+      home: session.home,
+      file,
+      shownAs,
+      repository,
+      env,
+      ...options,
+    });
     const folder = RunFolder.fresh(session.home);
     if (await launch(session, folder, snapshot, file)) return folder;
     await removeFolder(folder.path);
@@ -133,7 +140,7 @@ async function untilOpen(
 
   const error = end?.error;
   if (!(error instanceof WorkflowFailedError)) throw error;
-  const type = error.cause instanceof ApplicationFailure ? error.cause.type : undefined;
+  const type = typeOf(error);
   if (type === FAILURES.alreadyOpen) return false;
   throw type === FAILURES.badInput
     ? new BadInput(causeOf(error))

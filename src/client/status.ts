@@ -3,7 +3,12 @@ import { NAMESPACE } from '../embedded/service-state.js';
 import { endpointOf, isServing, type Endpoint } from '../embedded/service.js';
 import { messageOf } from '../errors.js';
 import { isAlive, type ProcessId } from '../processes/table.js';
+import { ATTRIBUTES } from '../protocol/names.js';
 import { RunFolder } from '../runs/run-folder.js';
+import { readUserSettings } from '../settings/user.js';
+import type { Home } from '../storage/home.js';
+import { shellWord } from '../text.js';
+import { Inbox } from '../topics/inbox.js';
 import type { Session } from './session.js';
 
 export interface ServiceStatus {
@@ -13,6 +18,8 @@ export interface ServiceStatus {
   namespace: string;
   /** The Web UI's URL, while it is served. */
   ui: string | null;
+  /** The HTTP API's URL. */
+  api: string | null;
   pids: { supervisor: number | null; server: number | null; worker: number | null };
   /** The service's build while it runs, and otherwise this command's. */
   build: string;
@@ -34,7 +41,7 @@ export async function serviceStatus(session: Session): Promise<ServiceStatus> {
   const build = endpoint && state ? state.spec.build : buildName();
 
   const attention: string[] = [];
-  if (endpoint && running) attention.push(...(await stuckWorkflows(session, endpoint)));
+  if (endpoint && running) attention.push(...(await troubledWorkflows(session, endpoint)));
   else if (pids.supervisor)
     attention.push('The service is starting, or restarting one of its parts.');
   else if (state?.failure) attention.push(`The service gave up. ${state.failure}`);
@@ -51,12 +58,15 @@ export async function serviceStatus(session: Session): Promise<ServiceStatus> {
       `${open === 1 ? 'One run is' : `${open} runs are`} open, and will go on after: kept up`,
     );
 
+  attention.push(...homeProblems(session.home));
+
   const { root: home } = session.home;
   return {
     running,
     address: endpoint?.address ?? null,
     namespace: NAMESPACE,
     ui: endpoint?.ui ?? null,
+    api: endpoint?.api ?? null,
     pids,
     build,
     home,
@@ -64,21 +74,57 @@ export async function serviceStatus(session: Session): Promise<ServiceStatus> {
   };
 }
 
-async function stuckWorkflows(session: Session, endpoint: Endpoint): Promise<string[]> {
-  const { client } = await session.attach(endpoint);
-  const query =
-    "ExecutionStatus = 'Running' AND TemporalReportedProblems IN ('category=WorkflowTaskFailed')";
-  const problems: string[] = [];
+function homeProblems(home: Home): string[] {
+  if (!home.exists()) return [];
+  const unread = new Inbox(home).countNew();
+  const problems =
+    unread > 0
+      ? [`The inbox has ${unread} new message${unread === 1 ? '' : 's'}. See: kept inbox`]
+      : [];
   try {
-    await client.withDeadline(Date.now() + 3000, async () => {
-      for await (const { workflowId } of client.workflow.list({ query })) {
-        problems.push(
-          `This build cannot replay the workflow ${workflowId}. Go back to the build that started it, or end it with: temporal workflow terminate -w ${workflowId}`,
-        );
-      }
-    });
+    readUserSettings(home);
+    return problems;
   } catch (error) {
-    problems.push(`The server does not answer: ${messageOf(error)}`);
+    return [
+      ...problems,
+      `No topic but the inbox is sent anything until this is mended: ${messageOf(error)}`,
+    ];
   }
-  return problems;
+}
+
+/** What to look for in Temporal, and what to say of each workflow that is found. */
+const TROUBLES: [query: string, describe: (id: string) => string][] = [
+  [
+    "TemporalReportedProblems IN ('category=WorkflowTaskFailed')",
+    (id) =>
+      `This build cannot replay the workflow ${id}. Go back to the build that started it, or end it with: temporal workflow terminate -w ${id}`,
+  ],
+  [
+    `${ATTRIBUTES.state.name} = 'undelivered'`,
+    (id) =>
+      `The reminder of the commitment ${id} is undelivered. Mend its topic, then: kept commitment resend ${id}`,
+  ],
+];
+const MAX_TOLD = 10;
+
+async function troubledWorkflows(session: Session, endpoint: Endpoint): Promise<string[]> {
+  const { client } = await session.attach(endpoint);
+  const search = async ([query, describe]: (typeof TROUBLES)[number]): Promise<string[]> => {
+    const found: string[] = [];
+    for await (const { workflowId } of client.workflow.list({
+      query: `ExecutionStatus = 'Running' AND ${query}`,
+      pageSize: MAX_TOLD + 1,
+    })) {
+      if (found.length === MAX_TOLD) return [...found, 'There are more like these.'];
+      found.push(describe(shellWord(workflowId)));
+    }
+    return found;
+  };
+  try {
+    return (
+      await client.withDeadline(Date.now() + 3000, () => Promise.all(TROUBLES.map(search)))
+    ).flat();
+  } catch (error) {
+    return [`The server does not answer: ${messageOf(error)}`];
+  }
 }

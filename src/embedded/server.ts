@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import getPort from 'get-port';
 import { ATTRIBUTES } from '../protocol/names.js';
 import { JsonFile, listFolder, makeFolder } from '../storage/files.js';
@@ -16,6 +17,8 @@ const DYNAMIC_CONFIG = {
   'history.transferProcessorMaxPollRPS': 1000,
   'history.timerProcessorMaxPollRPS': 1000,
   'history.timerProcessorMaxTimeShift': '10ms',
+  // The server's own clock stands still while a laptop sleeps. This is how soon it looks at the real one.
+  'history.timerProcessorMaxPollInterval': '15s',
   'system.enableActivityEagerExecution': true,
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
@@ -33,7 +36,10 @@ export function serverArguments(home: Home, ports: Ports, servesUi: boolean): st
     ...['--db-filename', home.path('temporal', DATABASE), '--log-level', 'error'],
     ...['--disable-config-file', '--disable-config-env'],
     ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=FULL'],
-    ...Object.values(ATTRIBUTES).flatMap(({ name }) => ['--search-attribute', `${name}=Keyword`]),
+    ...Object.values(ATTRIBUTES).flatMap(({ name, type }) => [
+      '--search-attribute',
+      `${name}=${type === 'KEYWORD' ? 'Keyword' : 'Datetime'}`,
+    ]),
     ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => [
       '--dynamic-config-value',
       `${key}=${JSON.stringify(value)}`,
@@ -50,8 +56,12 @@ export async function choosePorts(home: Home): Promise<Ports> {
     const others = Array.from({ length: 20 }, () => 20_000 + Math.floor(Math.random() * 10_000));
     return getPort({ host: '127.0.0.1', port: preferred ? [preferred, ...others] : others });
   };
-  const ports = { grpc: await choose(last?.grpc), ui: await choose(last?.ui) };
-  if (ports.grpc !== last?.grpc || ports.ui !== last.ui) file.write(ports);
+  const ports = {
+    grpc: await choose(last?.grpc),
+    ui: await choose(last?.ui),
+    api: await choose(last?.api),
+  };
+  if (!isDeepStrictEqual(ports, last)) file.write(ports);
   return ports;
 }
 

@@ -22,6 +22,7 @@ export interface Orders {
 export interface Ports {
   grpc: number;
   ui: number;
+  api: number;
 }
 
 /** Written by the supervisor alone. */

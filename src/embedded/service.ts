@@ -12,6 +12,7 @@ import { serviceMark } from '../processes/marks.js';
 import { identify, isAlive, isRunning } from '../processes/table.js';
 import { RunFolder } from '../runs/run-folder.js';
 import { readUserSettings } from '../settings/user.js';
+import { rememberVariables } from '../settings/variables.js';
 import { makeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import { findTemporal } from './binary.js';
@@ -32,6 +33,7 @@ export interface Endpoint {
   address: string;
   host: string;
   ui: string | null;
+  api: string | null;
 }
 
 /** The embedded server and worker of one home, as a command sees them. */
@@ -99,7 +101,8 @@ export class Service {
   }
 
   private spec(): ServiceSpec {
-    const { host, ui } = readUserSettings(this.home);
+    const { host, ui, variableNames } = readUserSettings(this.home);
+    rememberVariables(this.home, variableNames, process.env);
     // Open runs listen on the queue of the name that they began with, so a new name waits for them.
     const lastHost = this.files.state.read()?.spec.host ?? host;
     const isHeld = lastHost !== host && RunFolder.open(this.home).length > 0;
@@ -157,6 +160,7 @@ export function endpointOf(state: ServiceState, ports: Ports): Endpoint {
   return {
     address: addressOf(ports),
     host: state.spec.host,
+    api: `http://127.0.0.1:${ports.api}`,
     ui: state.servesUi ? `http://127.0.0.1:${ports.ui}` : null,
   };
 }

@@ -137,6 +137,7 @@ function startWorker(ports: Ports, env: NodeJS.ProcessEnv, output: number): Chil
     '--address',
     addressOf(ports),
     `--host=${spec.host}`,
+    `--api=${ports.api}`,
   ];
   const child = spawn(process.execPath, args, { env, stdio: ['ignore', output, output, 'ipc'] });
   child.once('message', () => markReady('worker'));

@@ -32,23 +32,6 @@ export async function findBranch(git: Git, name: string): Promise<Branch | undef
   return commit ? { commit, checkedOutIn: folder || undefined } : undefined;
 }
 
-/** The files that a checkout has uncommitted, and that moving it from `from` to `to` would write. */
-export async function filesInTheWay(checkout: Git, from: string, to: string): Promise<string[]> {
-  const [changed, dirty] = await Promise.all([
-    checkout.list(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]),
-    checkout.list([
-      'status',
-      '--porcelain',
-      '-z',
-      '--no-renames',
-      '--untracked-files=all',
-      '--ignore-submodules=all',
-    ]),
-  ]);
-  const uncommitted = new Set(dirty.map((entry) => entry.slice(3)));
-  return changed.filter((file) => uncommitted.has(file));
-}
-
 /** The remote that the user's own `git push` of this branch would go to. */
 export async function pushRemoteOf(git: Git, branch: string): Promise<string | undefined> {
   const remotes = (await git.run(['remote'])).split('\n').filter(Boolean);

@@ -39,8 +39,6 @@ export interface GitResult {
 interface GitOptions {
   /** The folder is a worktree's root: if it is damaged, git must not look above it. */
   isTop?: boolean;
-  /** For a command that updates the user's own checkout. */
-  keepsSparse?: boolean;
   /** Ends a command that prints nothing for this long. */
   idleMs?: number;
 }
@@ -123,13 +121,13 @@ export class Git {
   }
 
   async attempt(args: string[], input?: string): Promise<GitResult> {
-    const { keepsSparse, idleMs } = this.options;
+    const { idleMs } = this.options;
     let code = 0;
     let stderr = '';
     const stdout = await simpleGit({
       baseDir: this.folder,
       config: Object.entries(CONFIG)
-        .filter(([key]) => !(keepsSparse && key === 'core.sparseCheckout'))
+
         .map(([key, value]) => `${key}=${value}`),
       ...(idleMs && { timeout: { block: idleMs } }),
       allowConfig: Object.keys(CONFIG),

@@ -25,7 +25,8 @@ function latestOf({ head, followed, branch }: Tips): string {
 
 /**
  * A plan's record in git. Tasks land on `refs/kept/<name>/head`, and the branch `kept/<name>` follows.
- * Every move is a compare-and-swap. `git` has to run in the repository's git folder.
+ * Every move is a compare-and-swap. `git` has to run in the repository's git folder, and `signer`
+ * where the user's signing settings apply, if they sign.
  */
 export class PlanRefs {
   readonly prefix: string;
@@ -35,7 +36,7 @@ export class PlanRefs {
     private readonly git: Git,
     readonly name: string,
     readonly plan: string,
-    private readonly signs = false,
+    private readonly signer?: Git,
   ) {
     this.prefix = `refs/kept/${name}`;
     this.branch = `kept/${name}`;
@@ -50,7 +51,7 @@ export class PlanRefs {
     return `${this.prefix}/base-${digest(this.plan)}`;
   }
 
-  static async find(git: Git, plan: string, signs = false): Promise<PlanRefs | undefined> {
+  static async find(git: Git, plan: string, signer?: Git): Promise<PlanRefs | undefined> {
     const marker = await git.run([
       'for-each-ref',
       '--count=1',
@@ -58,7 +59,7 @@ export class PlanRefs {
       `refs/kept/*/base-${digest(plan)}`,
     ]);
     return marker
-      ? new PlanRefs(git, present(marker.split('/')[2], 'a name'), plan, signs)
+      ? new PlanRefs(git, present(marker.split('/')[2], 'a name'), plan, signer)
       : undefined;
   }
 
@@ -115,9 +116,12 @@ export class PlanRefs {
     return landedCommits(this.git, this.plan, this.baseRef, this.headRef);
   }
 
-  /** The plan's work, with whatever the user has done to the branch since its run. */
-  async tip(): Promise<string> {
-    return latestOf(await this.tips());
+  /** The plan's work, with whatever the user has done to the branch. `undefined` if each has what the other lacks. */
+  async tip(): Promise<string | undefined> {
+    const tips = await this.tips();
+    const latest = latestOf(tips);
+    if (!tips.branch || (await this.git.isAncestor(tips.branch, latest))) return latest;
+    return (await this.git.isAncestor(latest, tips.branch)) ? tips.branch : undefined;
   }
 
   /** Between runs the user may rewrite the branch, or merge it and move on. Either carries the head along. */
@@ -182,11 +186,11 @@ export class PlanRefs {
         const { tree, conflicts } = await this.git.merge(head, branch);
         if (conflicts || !takesIn)
           return { head, branch: { kind: 'diverged', files: conflicts ?? [] } };
-        head = await this.git.commit(
+        head = await (this.signer ?? this.git).commit(
           tree,
           [head, branch],
           `Take in the commits on ${this.branch}\n`,
-          this.signs,
+          this.signer !== undefined,
         );
       }
       updates.push(`update ${this.headRef} ${head} ${tips.head}`);

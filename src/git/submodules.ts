@@ -46,14 +46,21 @@ export class Submodules {
     return this.walk('', (_, git) => Promise.resolve(isRepository(git.folder)));
   }
 
-  /** Whether anyone but this worktree has the commit that a submodule is on. */
+  /** Whether a remote is known to have the commit that a submodule is on. */
   async isPublished({ path: name, git }: Submodule): Promise<boolean> {
-    const commit = await git.run(['rev-parse', 'HEAD']);
+    const args = [
+      'for-each-ref',
+      '--count=1',
+      '--contains',
+      await git.run(['rev-parse', 'HEAD']),
+      'refs/remotes',
+    ];
     const original = path.join(this.checkout, name);
-    if (isRepository(original) && (await has(new Git(original, this.env, { isTop: true }), commit)))
-      return true;
-    return Boolean(
-      await git.run(['for-each-ref', '--count=1', '--contains', commit, 'refs/remotes']),
+    const copies = isRepository(original)
+      ? [git, new Git(original, this.env, { isTop: true })]
+      : [git];
+    return (await Promise.all(copies.map((copy) => copy.attempt(args)))).some(
+      ({ stdout }) => stdout !== '',
     );
   }
 
@@ -86,6 +93,7 @@ export class Submodules {
     const format = entry.commit.length === 64 ? 'sha256' : 'sha1';
     await staged.run(['init', '--quiet', `--object-format=${format}`]);
     await staged.run(['remote', 'add', '--', 'origin', await this.resolve(entry.url, parent)]);
+    await staged.run(['remote', 'set-url', '--push', 'origin', 'kept does not let an agent push']);
     try {
       if (isBorrowed) await this.borrow(original, staged);
       else await fetch(staged, entry.commit);

@@ -23,6 +23,8 @@ export interface Command {
   stdinFile?: string;
   timeoutMs: number;
   idleMs?: number;
+  /** How often it is started, if it keeps vanishing. */
+  maxStarts?: number;
   /** Whether its output says that it is done. It is ended if it then stays alive. */
   isOver?: () => boolean;
   /** Called before the command starts again after it has vanished. */
@@ -92,7 +94,7 @@ export async function runDetached(command: Command, abort: AbortSignal): Promise
         if (missed) return await deadlineFile.once(() => Promise.resolve(missed));
         const code = readStatus(command.folder);
         if (code !== undefined) return { kind: 'exited', code };
-        if (progress.starts >= MAX_STARTS) return { kind: 'vanished' };
+        if (progress.starts >= (command.maxStarts ?? MAX_STARTS)) return { kind: 'vanished' };
         await endFamily(mark, group);
         await command.beforeRestart?.();
       }

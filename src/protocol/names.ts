@@ -8,7 +8,13 @@ export function hostQueue(host: string): string {
   return `kept@${host}`;
 }
 
-export const WORKFLOWS = { run: 'planRun', task: 'planTask', sweep: 'sweep' } as const;
+export const WORKFLOWS = {
+  run: 'planRun',
+  task: 'planTask',
+  commitment: 'commitment',
+  message: 'message',
+  sweep: 'sweep',
+} as const;
 
 /** A workflow task that a killed worker held is handed out again after this long. */
 export const WORKFLOW_TASK_TIMEOUT_MS = 2500;
@@ -18,6 +24,8 @@ export const ATTRIBUTES = {
   state: { name: 'KeptState', type: 'KEYWORD' },
   repository: { name: 'KeptRepository', type: 'KEYWORD' },
   host: { name: 'KeptHost', type: 'KEYWORD' },
+  topic: { name: 'KeptTopic', type: 'KEYWORD' },
+  due: { name: 'KeptDue', type: 'DATETIME' },
 } as const;
 
 /** What a run accepts from outside. */
@@ -31,6 +39,8 @@ export const MESSAGES = {
 /** The `type` of the application failures that clients act on. */
 export const FAILURES = {
   badInput: 'BadInput',
+  conflict: 'Conflict',
+  undelivered: 'Undelivered',
   alreadyOpen: 'AlreadyOpen',
   ending: 'RunIsEnding',
   runFailed: 'RunFailed',

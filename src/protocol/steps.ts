@@ -3,7 +3,15 @@ import type { Lineup } from '../agents/lineup.js';
 import type { GateDiagnosis } from '../failures/diagnosis.js';
 import type { RungPolicy, Setback } from '../failures/rungs.js';
 import type { Graph } from '../plan/schedule.js';
-import type { EvidenceRef, FindingCounts, Role, RunState, Standing, Work } from './run-state.js';
+import type {
+  EvidenceRef,
+  FindingCounts,
+  Role,
+  RunState,
+  Standing,
+  TaskRecord,
+  Work,
+} from './run-state.js';
 import type { Usage } from './usage.js';
 
 export interface RunRequest {
@@ -33,6 +41,7 @@ export interface Opening {
   policy: Omit<RungPolicy, 'hasFallback'>;
   casting: Omit<Lineup, 'agents'>;
   budgetUsd?: number;
+  hasTopic?: boolean;
   about: { plan: string; repository: string; branch: string };
 }
 
@@ -116,6 +125,16 @@ export interface LandRequest extends StepRef {
 /** If the user has committed to the branch, `head` takes that in instead of the candidate. */
 export interface LandResult {
   head: string;
+}
+
+/** News of one task, for the run's topic. */
+export interface Notice {
+  run: string;
+  task: number;
+  record: TaskRecord;
+  /** Its number in the run, and whether it is the last that the run allows itself. */
+  number: number;
+  isLast: boolean;
 }
 
 export interface RetryRequest {

@@ -9,7 +9,7 @@ import { endFamily } from '../processes/end.js';
 import { stepMark } from '../processes/marks.js';
 import { extraAt } from '../protocol/extras.js';
 import type { Opened, RunFolder } from './run-folder.js';
-import type { Snapshot, SnapshotTask } from './snapshot.js';
+import { signerOf, type Snapshot, type SnapshotTask } from './snapshot.js';
 import type { StepFolder } from './step-folder.js';
 
 /** A step in progress. */
@@ -50,7 +50,7 @@ export class ActiveRun {
       this.git,
       this.opened.refsName,
       this.snapshot.planPath,
-      this.snapshot.signs,
+      signerOf(this.snapshot),
     );
     this.workRefs = new WorkRefs(this.git, this.refs);
     this.mark = markOf(folder);
@@ -63,6 +63,12 @@ export class ActiveRun {
 
   workKey(position: number): string {
     return this.opened.workKeys[position] ?? this.folder.labelOf(position).id;
+  }
+
+  /** A commit that may land, and so is signed if the user signs. */
+  commitToLand(tree: string, parents: string[], message: string): Promise<string> {
+    const signer = signerOf(this.snapshot);
+    return (signer ?? this.git).commit(tree, parents, message, signer !== undefined);
   }
 
   commitMessage(position: number, conflicts: string[] = []): string {

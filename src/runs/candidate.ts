@@ -16,12 +16,7 @@ export async function buildCandidate(
   const { tree, conflicts } = await workspace.git.merge(request.onto, request.work.commit);
   if (!conflicts)
     return {
-      commit: await run.git.commit(
-        tree,
-        [request.onto],
-        run.commitMessage(request.task),
-        run.snapshot.signs,
-      ),
+      commit: await run.commitToLand(tree, [request.onto], run.commitMessage(request.task)),
     };
   const summary = 'The work conflicts with what has landed, in these files.';
   return { conflict: keepEvidence(step, 0, { summary, short: conflicts.slice(0, 20).join('\n') }) };

@@ -62,7 +62,7 @@ export async function collect(
   const agent = run.snapshot.lineup.agents[turn.agent];
   if (agent && 'use' in agent) await workspace.removePlaceholders();
   const staged = await workspace.stageAll(turn.onto);
-  const isLocal = localTo(run, workspace, turn.task);
+  const isLocal = await localTo(run, workspace, turn);
   const changes = staged.filter((change) => !isLocal(change));
   await workspace.unstage(
     staged.filter(isLocal).map(({ file }) => file),
@@ -103,14 +103,32 @@ export async function collect(
 }
 
 /** Changes that never land: to the plan, the settings, copied files and what the set-up left. */
-function localTo(run: ActiveRun, workspace: Workspace, task: number): (change: Change) => boolean {
-  const { planPath, settings } = run.snapshot;
+async function localTo(
+  run: ActiveRun,
+  workspace: Workspace,
+  { task, onto }: TurnRequest,
+): Promise<(change: Change) => boolean> {
+  const { planPath, settings, repository } = run.snapshot;
   const listed = run.task(task)?.hasFileList ? (run.task(task)?.files ?? []) : [];
   const under = (folders: string[], file: string): boolean =>
     folders.some((name) => `${file}/`.startsWith(`${name}/`));
   const { leftovers } = workspace;
+  // In a folder that git tracks as well, only what was really copied stays behind.
+  const tracked =
+    settings.copy.length > 0
+      ? await run.git.list(['ls-tree', '-d', '-z', '--name-only', onto, '--', ...settings.copy])
+      : [];
+  const isCopied = ({ file, status }: Change): boolean =>
+    under(
+      settings.copy.filter((name) => !tracked.includes(name)),
+      file,
+    ) ||
+    (status === 'A' &&
+      under(settings.copy, file) &&
+      fs.existsSync(path.join(repository.root, file)));
   return ({ file, status }) =>
-    under([planPath, PROJECT_FILE, ...settings.copy], file) ||
+    under([planPath, PROJECT_FILE], file) ||
+    isCopied({ file, status }) ||
     (status === 'A' && under(leftovers, file) && !under(listed, file));
 }
 
@@ -151,21 +169,16 @@ export async function keepWork(
   const { tree, unresolved } = collected;
   // While conflicts remain, the version without them has to stay reachable.
   const parents = [turn.onto, ...(unresolved.length > 0 && turn.work ? [turn.work.commit] : [])];
-  const keep = async (isFinished: boolean, signs: boolean): Promise<Work> => {
-    const commit = await run.git.commit(
-      tree,
-      parents,
-      run.commitMessage(turn.task, unresolved),
-      signs,
-    );
+  const message = run.commitMessage(turn.task, unresolved);
+  const keep = async (commit: string, isFinished: boolean): Promise<Work> => {
     const work = { commit, parent: turn.onto, finished: isFinished };
     await run.workRefs.save(run.workKey(turn.task), work);
     return work;
   };
-  if (!finished || !run.snapshot.signs) return keep(finished, false);
+  if (!finished) return keep(await run.git.commit(tree, parents, message), false);
   // A key can lock itself overnight, and that must not cost the work.
-  await keep(false, false);
-  return keep(true, true);
+  if (run.snapshot.signs) await keep(await run.git.commit(tree, parents, message), false);
+  return keep(await run.commitToLand(tree, parents, message), true);
 }
 
 /** Gives the work of a step that was a turn, saving it first if the turn was cut short. Its processes must have ended. */

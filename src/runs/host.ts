@@ -11,6 +11,7 @@ import { digest } from '../storage/digest.js';
 import { removeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import { ActiveRun } from './active-run.js';
+import type { Announcer } from './announcer.js';
 import { closeRun } from './close.js';
 import { fateOf, queryProgress, untilClosed } from './fate.js';
 import { pruneRuns } from './housekeeping.js';
@@ -35,6 +36,7 @@ export class RunHost {
   constructor(
     private readonly home: Home,
     private readonly client: Client,
+    readonly announcer: Announcer,
     private readonly warn: (message: string) => void,
   ) {}
 
@@ -115,6 +117,7 @@ export class RunHost {
     const env = await trustedEnvironment(this.home, repository, planPathIn(repository, plan));
     folder.fill(
       await takeSnapshot({
+        home: this.home,
         file: plan,
         shownAs: plan,
         repository,
@@ -188,6 +191,7 @@ export class RunHost {
       const endedAt = fate.kind === 'ended' ? fate.at : Date.now();
       ended = await closeRun(this.active(folder.key), { ...state, status, endedAt });
     }
+    await this.announcer.ofEnd(folder, ended);
     if (ended.unsaved.length === 0 || !isLatest) folder.settled.write(true);
     this.runs.delete(folder.key);
     return true;

@@ -16,16 +16,15 @@ import { digest } from '../storage/digest.js';
 import { markOf } from './active-run.js';
 import { slugOf } from './plan-folder.js';
 import type { Opened, RunFolder } from './run-folder.js';
-import type { SnapshotTask } from './snapshot.js';
+import { signerOf, type SnapshotTask } from './snapshot.js';
 
 const LABEL_LENGTH = 60;
 
 /** Opens the plan's refs and works out where each task stands. The plan's earlier runs must have ended. */
 export async function openRecord(folder: RunFolder): Promise<Opened> {
-  const { repository, gitEnv, planPath, base, tasks, settings, gates, lineup, signs } =
-    folder.snapshot;
+  const { repository, gitEnv, planPath, base, tasks, settings, gates, lineup } = folder.snapshot;
   const git = new Git(repository.gitDir, gitEnv);
-  const existing = await PlanRefs.find(git, planPath, signs);
+  const existing = await PlanRefs.find(git, planPath, signerOf(folder.snapshot));
   const refs = existing ?? (await PlanRefs.create(git, planPath, folder.plan.slug, base));
   if (existing) await clearOrphans(folder, git);
 
@@ -107,6 +106,7 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
         logins: lineup.logins,
       },
       budgetUsd: settings.budgetUsd,
+      hasTopic: settings.topic !== undefined,
       about: { plan: planPath, repository: repository.root, branch: refs.branch },
     },
   };

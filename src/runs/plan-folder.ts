@@ -30,12 +30,16 @@ export class PlanFolder {
   /** Notes for the agents of tasks that have not landed. */
   readonly notes: JsonFile<[title: string, note: string][]>;
 
+  /** The id of the commitment that a successful run delivers. */
+  readonly checkIn: JsonFile<string>;
+
   constructor(home: Home, repository: Repository, planPath: string) {
     this.slug = slugOf(path.parse(planPath).name, 'plan');
     this.id = `${this.slug}-${digest(`${home.open().host}\n${repository.gitDir}\n${planPath}`, 8)}`;
     this.path = home.path('plans', this.id);
     this.report = path.join(this.path, `${this.slug}-report.md`);
     this.latest = new JsonFile(path.join(this.path, 'latest.json'));
+    this.checkIn = new JsonFile(path.join(this.path, 'check-in.json'));
     this.notes = new JsonFile(path.join(this.path, 'notes.json'));
   }
 }

@@ -51,15 +51,16 @@ export async function readProject({
   return { plan, ...(await readRepositorySettings(repository, plan.gates, env)) };
 }
 
-/** `kept.yaml` as the checkout has it now, and the commands that follow from it. */
+/** `kept.yaml` as the checkout has it now, and the commands that follow from it and from a commit's files. */
 export async function readRepositorySettings(
   { root }: Repository,
   planGates: string[],
   env: NodeJS.ProcessEnv,
+  commit?: string,
 ): Promise<Commands & { settings: ProjectSettings }> {
   const settings = readProjectSettings(root);
   const isExplicit = settings.gates !== undefined && settings.setup !== undefined;
-  const usual = isExplicit ? undefined : await conventionsOf(new Git(root, env));
+  const usual = isExplicit ? undefined : await conventionsOf(new Git(root, env), commit);
   const setup = (settings.setup ?? usual?.setup) || null;
   return { settings, setup, ...chooseGates(settings.gates, planGates, usual?.test ?? null) };
 }
@@ -75,7 +76,7 @@ function chooseGates(
   return { gates: test ? [test] : [], gatesFrom: "the project's usual test command" };
 }
 
-export async function conventionsOf(git: Git): Promise<Conventions> {
-  const head = await headOf(git);
+export async function conventionsOf(git: Git, commit?: string): Promise<Conventions> {
+  const head = commit ?? (await headOf(git));
   return head ? inferConventions(await filesAt(git, head)) : { setup: null, test: null };
 }

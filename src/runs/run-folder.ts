@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Finding } from '../agents/verdict.js';
 import { extraAt, REVIEWERS } from '../protocol/extras.js';
-import { withoutKeptSecrets } from '../settings/user.js';
+import { withoutKeptSecrets } from '../settings/secrets.js';
 import { BadInput, present } from '../errors.js';
 import type { BranchState } from '../git/plan-refs.js';
 import { worktreeEnvironment } from '../processes/environment.js';

@@ -4,7 +4,7 @@ import { chooseAgents, describeAgents, type AgentFlags, type Lineup } from '../a
 import { allowList, READING } from '../agents/permissions.js';
 import { readOverrides, type Overrides } from '../agents/prompt.js';
 import { buildName } from '../build.js';
-import { BadInput, present } from '../errors.js';
+import { BadInput, messageOf, present } from '../errors.js';
 import { readAuthorship } from '../git/authorship.js';
 import { currentBranch } from '../git/branches.js';
 import { Git } from '../git/git.js';
@@ -13,8 +13,11 @@ import { covering } from '../plan/overlap.js';
 import type { PlanTask, Strictness } from '../plan/plan.js';
 import { gitEnvironment } from '../processes/environment.js';
 import { PROJECT_FILE, type ProjectSettings } from '../settings/project.js';
+import { readUserSettings } from '../settings/user.js';
 import { digest } from '../storage/digest.js';
+import type { Home } from '../storage/home.js';
 import { some } from '../text.js';
+import { OpenTopic } from '../topics/open-topic.js';
 import { planPathIn } from './plan-folder.js';
 import { readProject } from './project.js';
 
@@ -52,6 +55,7 @@ export interface Snapshot {
 }
 
 export interface SnapshotRequest {
+  home: Home;
   file: string;
   shownAs: string;
   repository: Repository;
@@ -63,6 +67,7 @@ export interface SnapshotRequest {
 
 /** Reads and checks all of a run's input. It changes nothing. */
 export async function takeSnapshot({
+  home,
   file,
   shownAs,
   repository,
@@ -100,6 +105,11 @@ export async function takeSnapshot({
     );
   }
   const settings = present(project.settings, "the repository's settings");
+  try {
+    if (settings.topic) new OpenTopic(home, readUserSettings(home).topics, settings.topic);
+  } catch (cause) {
+    throw new BadInput(`${settingsFile}: topic: ${messageOf(cause)}`, { cause });
+  }
   const prompts = readOverrides(repository.root);
   const lineup = await chooseAgents({ settings, flags, tasks: plan.tasks, env, settingsFile });
   const allowed = allowList([...gates, setup ?? ''], settings.permissions.allow).filter(
@@ -151,4 +161,11 @@ export async function takeSnapshot({
         : []),
     ],
   };
+}
+
+/** Signing happens in the checkout, since a key's path or a worktree's own settings may hold only there. */
+export function signerOf({ signs, repository, gitEnv }: Snapshot): Git | undefined {
+  return signs
+    ? new Git(fs.existsSync(repository.root) ? repository.root : repository.gitDir, gitEnv)
+    : undefined;
 }

@@ -19,62 +19,74 @@ export interface TrialFailure extends Evidence {
   isEnvironment: boolean;
 }
 
+interface Setting {
+  ended: RunFolder;
+  snapshot: Snapshot;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal | undefined;
+}
+
+interface Verdict {
+  failure?: TrialFailure;
+  warnings: string[];
+}
+
 /** A plan has one trial at a time. Its folder stays until the next, for the sake of its logs. */
 export class Trial {
   private steps = 0;
 
-  private constructor(
-    private readonly run: ActiveRun,
-    private readonly unlock: () => Promise<void>,
-  ) {}
+  private constructor(private readonly run: ActiveRun) {}
 
-  static async open(ended: RunFolder, snapshot: Snapshot, env: NodeJS.ProcessEnv): Promise<Trial> {
+  /** Gates `commit` on a fresh checkout. `green` is the commit that the run succeeded with. */
+  static async hold(
+    { ended, snapshot, env, signal }: Setting,
+    commit: string,
+    green: string,
+  ): Promise<Verdict> {
     const folder = new RunFolder(ended.home, digest(ended.plan.id), AREA);
     const unlock = await lock(folder);
     if (!unlock) throw new BadInput('This plan is being landed already.\nWait for that to end.');
-    await wipe(folder);
-    await removeFolder(folder.path);
-    folder.fill(snapshot, env);
-    folder.owner.write(present(ended.owner.read(), ended.owner.path));
-    folder.opened.write(present(ended.opened.read(), ended.opened.path));
-    return new Trial(new ActiveRun(folder, pLimit(1)), unlock);
+    try {
+      await wipe(folder);
+      await removeFolder(folder.path);
+      folder.fill(snapshot, env);
+      folder.owner.write(present(ended.owner.read(), ended.owner.path));
+      folder.opened.write(present(ended.opened.read(), ended.opened.path));
+      const run = new ActiveRun(folder, pLimit(1));
+      signal?.throwIfAborted();
+      signal?.addEventListener('abort', () => void run.stop().catch(() => undefined));
+      const verdict = await new Trial(run).judge(commit, green);
+      signal?.throwIfAborted();
+      return verdict;
+    } finally {
+      await wipe(folder).finally(unlock);
+    }
   }
 
-  /**
-   * The repository's gates, on a fresh checkout. Without any, each task's Acceptance stands in,
-   * unless a later task has outdated it, so that it is red on `green` as well.
-   */
-  async gate(commit: string, green: string): Promise<TrialFailure | undefined> {
+  /** Without repository gates, each Acceptance stands in, unless a later task of the run has outdated it. */
+  private async judge(commit: string, green: string): Promise<Verdict> {
     const { gates, tasks } = this.run.snapshot;
-    if (gates.length > 0)
-      return this.explain(
-        await this.firstRed(
-          commit,
-          gates.map((_, index) => ({ kind: 'repository', index })),
-        ),
-      );
-    for (const [task, { acceptance }] of tasks.entries()) {
+    const warnings: string[] = [];
+    if (gates.length > 0) {
+      const all = gates.map((_, index): GateRef => ({ kind: 'repository', index }));
+      return { failure: this.explain(await this.firstRed(commit, all)), warnings };
+    }
+    let isJudged = false;
+    for (const [task, { id, acceptance }] of tasks.entries()) {
       for (const index of acceptance.keys()) {
         const gate: GateRef[] = [{ kind: 'acceptance', task, index }];
         const red = await this.firstRed(commit, gate);
-        if (red && (red.gate.kind === 'setup' || !(await this.firstRed(green, gate))))
-          return this.explain(red);
+        isJudged ||= !red;
+        if (!red) continue;
+        const isCode = (found: Red | undefined): boolean =>
+          found?.gate.kind === 'acceptance' && found.diagnosis.class === 'code';
+        const mayBeOutdated = task < tasks.length - 1 && isCode(red);
+        if (!mayBeOutdated || !isCode(await this.firstRed(green, gate)))
+          return { failure: this.explain(red), warnings };
+        warnings.push(`The Acceptance of task ${id} is red, as it already was when the run ended.`);
       }
     }
-    return undefined;
-  }
-
-  /** Ends a gate that is running. */
-  stop(): Promise<void> {
-    return this.run.stop();
-  }
-
-  async close(): Promise<void> {
-    try {
-      await wipe(this.run.folder);
-    } finally {
-      await this.unlock();
-    }
+    return { warnings: isJudged ? warnings : [...warnings, 'No gate has judged the merged tree.'] };
   }
 
   private async firstRed(commit: string, gates: GateRef[]): Promise<Red | undefined> {

@@ -2,7 +2,7 @@ import { BadInput } from '../errors.js';
 import { Git } from '../git/git.js';
 import { isTracked, type Repository } from '../git/repository.js';
 import { basicEnvironment, gitEnvironment } from '../processes/environment.js';
-import { readHomeEnv } from '../settings/user.js';
+import { readHomeEnv } from '../settings/variables.js';
 import { digest } from '../storage/digest.js';
 import { JsonFile } from '../storage/files.js';
 import type { Home } from '../storage/home.js';

@@ -84,11 +84,11 @@ export class RunViewer {
     };
   }
 
-  private taskView(
+  taskView(
     record: TaskRecord,
     position: number,
-    stuck: Set<string>,
-    ended: Ended | undefined,
+    stuck = new Set<string>(),
+    ended?: Ended,
   ): TaskView {
     const { id, title } = this.folder.labelOf(position);
     const waitsFor = this.folder.snapshot.tasks[position]?.waitsFor ?? [];

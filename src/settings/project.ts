@@ -1,51 +1,11 @@
 import path from 'node:path';
-import ms from 'ms';
 import { z } from 'zod';
 import { CLI_NAMES, MODEL_NAME, parseCliChoice, type AgentChoice } from '../agents/names.js';
-import { readSettingsFile } from './yaml-file.js';
+import { readUserFile } from '../storage/user-file.js';
+import { command, count, deadline, duration, listOf, shortForms, topicName } from './values.js';
+import { parseSettings } from './yaml-file.js';
 
 export const PROJECT_FILE = 'kept.yaml';
-
-/** What a schema takes besides its own shape, which JSON Schema cannot learn from a `preprocess`. */
-const shortForms = z.registry<z.core.JSONSchema.BaseSchema>();
-
-const LONGEST_MS = ms('7d');
-const NEEDS_DURATION =
-  'expected a duration with its unit, such as 200ms, 5s, 2m or 1h, of at most 7d';
-
-const duration = z
-  .string(NEEDS_DURATION)
-  .meta({ pattern: '^\\s*[\\d.]+\\s*[a-zA-Z]+\\s*$' })
-  .transform((text, context) => {
-    const value = /\d\s*[a-z]+$/i.test(text.trim()) ? ms(text.trim() as ms.StringValue) : NaN;
-    if (value >= 0 && value <= LONGEST_MS) return value;
-    context.addIssue(NEEDS_DURATION);
-    return z.NEVER;
-  });
-const deadline = duration.refine((value) => value > 0, 'expected a duration above zero');
-
-// YAML reads a bare `true` as a boolean, and it is a command too.
-const command = z.preprocess(
-  (value) => (typeof value === 'boolean' ? String(value) : value),
-  z
-    .string('expected a command as text; quote one that holds ": "')
-    .trim()
-    .min(1, 'expected a command'),
-);
-
-function count(min: number, max: number): z.ZodType<number> {
-  return z.preprocess(
-    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
-    z.int().min(min).max(max),
-  );
-}
-
-function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
-  return z.preprocess(
-    (value) => (typeof value === 'string' ? [value] : value),
-    z.array(item).max(100).register(shortForms, { type: 'string' }),
-  );
-}
 
 const pathInRepository = z
   .string()
@@ -117,6 +77,7 @@ const schema = z.strictObject({
     .prefault({}),
   budgetUsd: z.number().positive().optional(),
   review: z.union([z.boolean(), agent], `expected true, false or an agent`).default(false),
+  topic: topicName.optional(),
   reports: z.string().trim().min(1).optional(),
 });
 
@@ -140,6 +101,7 @@ const MEANINGS: Record<keyof ProjectSettings, string> = {
   permissions: 'What agents may do beyond editing their worktree and running the gates.',
   budgetUsd: 'No turn starts once a run has cost this much.',
   review: 'Has an agent review the whole change: true, or the agent to do it.',
+  topic: 'The topic that hears of a quarantine, a question, a long wait and the end of a run.',
   reports: 'A folder of the repository for reports. By default they are under KEPT_HOME.',
 };
 
@@ -174,7 +136,8 @@ export function projectJsonSchema(): object {
 }
 
 export function readProjectSettings(root: string): ProjectSettings {
-  return readSettingsFile(path.join(root, PROJECT_FILE), schema);
+  const file = path.join(root, PROJECT_FILE);
+  return parseSettings(readUserFile(file, 1) ?? '', file, schema);
 }
 
 /** An entry of `infraPatterns`: plain text in any case, or a regular expression between slashes. */

@@ -22,6 +22,7 @@ export function starterSettings({ setup, test }: Conventions, ignoredFiles: stri
     ['infraPatterns', ['the licence server is down']],
     ['retry', { infra: ['5s', '30s', '2m', '10m', '30m'], fixes: 2 }],
     ['timeouts', { agent: '60m', idle: '15m', gate: '30m' }],
+    ['topic', 'inbox'],
     ['reports', 'docs/reports'],
   ];
   const blocks = entries.map(([key, value, isSet]) => {

@@ -1,61 +1,98 @@
-import { parseEnv } from 'node:util';
 import { z } from 'zod';
-import { readText } from '../storage/files.js';
+import { BadInput } from '../errors.js';
 import type { Home } from '../storage/home.js';
 import { readUserFile } from '../storage/user-file.js';
-import { readSettingsFile } from './yaml-file.js';
-
-const VARIABLE = /\$\{(\w+)\}/g;
+import { DEFAULT_INBOX, INBOX, topicSchema, type Topic } from './topics.js';
+import { duration, listOf, systemTimeZone, timeZone, topicName } from './values.js';
+import { expand, namesIn, readVariables } from './variables.js';
+import { parseSettings } from './yaml-file.js';
 
 export interface UserSettings {
   /** This machine's name, which also names its task queue. */
   host: string;
+  timezone: string;
   /** Whether the Web UI is always served. */
   ui: boolean;
-  /** The variables that topics take their secrets from. */
+  topics: Map<string, Topic>;
+  reminders: { retry: number[]; dryRun: boolean };
+  /** The variables that the file takes values from. */
+  variableNames: string[];
+  /** Those of them that topics use. */
   secretNames: string[];
 }
+
+const reminders = z
+  .strictObject({
+    retry: listOf(duration, 4)
+      .refine((waits) => waits.length > 0, 'expected the waits between the five attempts')
+      .prefault(['10s', '1m', '10m', '1h']),
+    dryRun: z.boolean().default(false),
+  })
+  .prefault({});
+
+const schema = z.strictObject({
+  host: z
+    .string()
+    .regex(/^[\w.-]{1,100}$/, 'expected a name of letters, digits, dots and dashes')
+    .optional(),
+  timezone: timeZone.optional(),
+  ui: z.boolean().default(false),
+  topics: z
+    .record(topicName, topicSchema)
+    .refine(
+      (topics) => (topics[INBOX]?.type ?? INBOX) === INBOX,
+      'the topic "inbox" has to have the type inbox',
+    )
+    .default({}),
+  reminders,
+});
+
+/** Every send reads the file anew, and a burst of them should parse it once. */
+let last: { source: string; settings: UserSettings } | undefined;
 
 /** `$KEPT_HOME/config.yaml`. */
 export function readUserSettings(home: Home): UserSettings {
   const { host: firstHost } = home.open();
-  const variables = { ...process.env, ...readHomeEnv(home) };
-  const expanded = z.string().transform((text, context) =>
-    text.replace(VARIABLE, (reference, name: string) => {
-      if (variables[name] === undefined)
-        context.addIssue(`${reference} is not set. Set it in ${home.path('.env')}`);
-      return variables[name] ?? '';
-    }),
-  );
-  const schema = z.strictObject({
-    host: expanded
-      .pipe(
-        z.string().regex(/^[\w.-]{1,100}$/, 'expected a name of letters, digits, dots and dashes'),
-      )
-      .optional(),
-    ui: z.boolean().default(false),
-    topics: z.record(z.string(), z.unknown()).default({}),
-  });
+  const file = home.path('config.yaml');
+  const text = readUserFile(file, 1) ?? '';
+  const variableNames = namesIn(text.replace(/^\s*#.*/gm, ''));
+  const variables = variableNames.length > 0 ? readVariables(home) : {};
+  const source = JSON.stringify([
+    file,
+    firstHost,
+    text,
+    variableNames.map((name) => variables[name]),
+  ]);
+  if (last?.source === source) return last.settings;
 
-  const { host = firstHost, ui, topics } = readSettingsFile(home.path('config.yaml'), schema);
-  return {
-    host,
-    ui,
-    secretNames: [...JSON.stringify(topics).matchAll(VARIABLE)].map(([, name = '']) => name),
+  // A topic's variables are filled in when it is used, so that a missing one stops no other.
+  const written = parseSettings(text, file, schema, (key, value) =>
+    key === 'topics' ? value : expand(value, variables, home),
+  );
+  const settings: UserSettings = {
+    ...written,
+    host: written.host ?? firstHost,
+    timezone: written.timezone ?? systemTimeZone(),
+    topics: new Map(Object.entries({ [INBOX]: DEFAULT_INBOX, ...written.topics })),
+    variableNames,
+    secretNames: namesIn(JSON.stringify(written.topics)),
   };
+  last = { source, settings };
+  return settings;
 }
 
-export function readHomeEnv(home: Home): NodeJS.ProcessEnv {
-  return parseEnv(readUserFile(home.path('.env'), 1) ?? '');
-}
-
-/** An environment less kept's token and the topics' secrets. */
-export function withoutKeptSecrets(home: Home, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const names = ['KEPT_TOKEN', ...readUserSettings(home).secretNames];
-  const token = readText(home.path('token'))?.trim();
-  return Object.fromEntries(
-    Object.entries(env).filter(
-      ([name, value]) => !names.includes(name) && !(token && value?.includes(token)),
-    ),
-  );
+/** For what has to go on while the file is broken. `kept status` says that it is. */
+export function userSettingsOrDefaults(
+  home: Home,
+): Pick<UserSettings, 'timezone' | 'topics' | 'reminders'> {
+  try {
+    return readUserSettings(home);
+  } catch (error) {
+    if (!(error instanceof BadInput)) throw error;
+    return {
+      timezone: systemTimeZone(),
+      topics: new Map([[INBOX, DEFAULT_INBOX]]),
+      reminders: reminders.parse(undefined),
+    };
+  }
 }

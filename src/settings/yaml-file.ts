@@ -1,15 +1,16 @@
-import { isMap, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import { isMap, isPair, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import type { z } from 'zod';
 import { BadInput, messageOf } from '../errors.js';
-import { readUserFile } from '../storage/user-file.js';
 
-/** Reads a settings file that need not exist. Each problem is reported with its line and key. */
-export function readSettingsFile<Schema extends z.ZodObject>(
+/** Reports each problem with its line and key. `rewrite` gets each text with the top key that it is under. */
+export function parseSettings<Schema extends z.ZodObject>(
+  source: string,
   file: string,
   schema: Schema,
+  rewrite = (_key: string, value: string): string => value,
 ): z.output<Schema> {
   const lineCounter = new LineCounter();
-  const text = (readUserFile(file, 1) ?? '').replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
+  const text = source.replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const refuse = (problems: [offset: number, problem: string][]): BadInput => {
     const lines = problems.map(
@@ -19,14 +20,24 @@ export function readSettingsFile<Schema extends z.ZodObject>(
   };
 
   const [syntaxError] = document.errors;
-  if (syntaxError)
-    throw refuse([[syntaxError.pos[0], `This is not valid YAML: ${syntaxError.message}.`]]);
+  if (syntaxError) {
+    const hint = /[{,] *\w+: *[^"' ]*\$\{/.test(text)
+      ? ' Inside { }, a value with ${NAME} needs quotes.'
+      : '';
+    throw refuse([[syntaxError.pos[0], `This is not valid YAML: ${syntaxError.message}.${hint}`]]);
+  }
 
-  // YAML would take the `!` of `! grep x` for a tag, and drop it.
   visit(document, {
-    Scalar(_key, { tag, range }) {
-      if (tag)
-        throw refuse([[range?.[0] ?? 0, 'A value that starts with "!" has to be in quotes.']]);
+    Scalar(role, node, ancestors) {
+      const offset = node.range?.[0] ?? 0;
+      // YAML would take the `!` of `! grep x` for a tag, and drop it.
+      if (node.tag) throw refuse([[offset, 'A value that starts with "!" has to be in quotes.']]);
+      if (role === 'key' || typeof node.value !== 'string') return;
+      try {
+        node.value = rewrite(String(ancestors.find(isPair)?.key), node.value);
+      } catch (error) {
+        throw refuse([[offset, messageOf(error)]]);
+      }
     },
   });
 

@@ -1,3 +1,5 @@
 export { planRun } from './plan-run.js';
 export { planTask } from './plan-task.js';
 export { sweep } from './sweep.js';
+export { commitment } from './commitment.js';
+export { message } from './message.js';

@@ -18,6 +18,7 @@ import type { RunRequest } from '../protocol/steps.js';
 import { anywhere, describeError, onHost, rootCause } from './host.js';
 import { Board } from './run/board.js';
 import { Dispatcher } from './run/dispatcher.js';
+import { Herald } from './run/herald.js';
 import { hasReview, isApproved, review } from './run/review.js';
 import { handleSteering } from './run/steering.js';
 import type { Counters } from './run/steps.js';
@@ -27,6 +28,7 @@ interface Carried {
   state: RunState;
   revision: number;
   counters: Counters;
+  told?: string[];
 }
 
 interface RunResult {
@@ -41,13 +43,14 @@ const progress = defineQuery<Progress | null, [after?: number]>(MESSAGES.progres
 /** Runs a plan. It completes only if everything has landed, green; otherwise it fails and says why. */
 export async function planRun(request: RunRequest, carried?: Carried): Promise<RunResult> {
   const { host, board, dispatcher } = await open(request, carried);
+  const herald = new Herald(board, host, carried?.told ?? []);
   let isClosing = false;
   handleSteering(board, dispatcher, () => isClosing);
 
   let end: EndState;
   try {
     await dispatcher.runTasks();
-    if (board.ready.length > 0) await startAnew({ ...request, host }, board, dispatcher);
+    if (board.ready.length > 0) await startAnew({ ...request, host }, board, dispatcher, herald);
     if (board.state.tasks.every(isComplete)) {
       if (hasReview(board)) await review(board, dispatcher);
       if (board.state.gates.length > 0) await dispatcher.runFinalCheck();
@@ -60,6 +63,7 @@ export async function planRun(request: RunRequest, carried?: Carried): Promise<R
   }
 
   isClosing = true;
+  await herald.finish();
   return CancellationScope.nonCancellable(() => close(host, board, end));
 }
 
@@ -110,12 +114,15 @@ async function startAnew(
   request: RunRequest,
   board: Board,
   dispatcher: Dispatcher,
+  herald: Herald,
 ): Promise<never> {
+  await herald.finish();
   await dispatcher.rest();
   return continueAsNew<typeof planRun>(request, {
     state: board.state,
     revision: board.revision,
     counters: dispatcher.counters,
+    told: herald.told,
   });
 }
 

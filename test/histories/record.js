@@ -15,8 +15,11 @@ fs.mkdirSync(folder, { recursive: true });
 
 process.env.KEPT_TEMPORAL_CLI = await findTemporal(console.error);
 const machine = new Machine();
-fs.mkdirSync(machine.home);
-fs.writeFileSync(`${machine.home}/config.yaml`, 'host: recorder\n');
+machine.configure({
+  host: 'recorder',
+  topics: { dead: { type: 'command', command: 'false' } },
+  reminders: { retry: ['10ms'] },
+});
 
 async function record(name, workflowId, ...flags) {
   const json = await machine.temporal(
@@ -126,6 +129,60 @@ async function long() {
   );
 }
 
+async function committed() {
+  const commitment = (...args) => machine.json(['commitment', ...args]);
+  const until = (id, field) => eventually(async () => (await commitment('show', id))[field]);
+  const { id } = await commitment(
+    'add',
+    'Prune',
+    '--at',
+    'in 1 year',
+    '--topic',
+    'dead',
+    '--every',
+    '1s',
+  );
+  await record('commitment-sleeping', id);
+  await commitment('reschedule', id, '--at', 'now');
+  await until(id, 'checkInReminderFailedAt');
+  await until(id, 'nudges');
+  await commitment('resend', id);
+  await commitment('withdraw', id);
+  await record('commitment-withdrawn', id);
+
+  const project = new Project(machine, [{}], { settings: { topic: 'inbox' } }).when(
+    '1.implement',
+    'echo "KEPT: blocked Why?"',
+  );
+  const run = await project.json(['run', 'plan.md', '--check-in', 'in 3 seconds'], 1);
+  await record('run-announced', run.id);
+  const tied = await eventually(async () =>
+    (await commitment('list', '--open')).find((found) => found.checkInReminderSentAt),
+  );
+  await record('commitment-reminded', tied.id);
+  await commitment('deliver', tied.id);
+  await record('commitment-delivered', tied.id);
+
+  const [sent] = await machine
+    .json(['inbox'])
+    .then((all) => all.filter(({ kind }) => kind === 'run'));
+  await record('message-sent', `run-${sent.id}`);
+  const input = JSON.stringify({ host: 'absent', id: 'msg_0', topic: 'inbox' });
+  await machine.temporal(
+    'workflow',
+    'start',
+    '-t',
+    'kept',
+    '--type',
+    'message',
+    '-w',
+    'message',
+    '-i',
+    input,
+  );
+  await eventually(async () => (await record('message-open', 'message')).events.length > 4);
+}
+
 async function swept() {
   const sweep = (verb, host) =>
     machine.temporal(
@@ -141,7 +198,7 @@ async function swept() {
 }
 
 try {
-  for (const scenario of [everyRung, steered, failed, reviewedAfterLimit, long, swept])
+  for (const scenario of [everyRung, steered, failed, reviewedAfterLimit, long, committed, swept])
     await scenario();
 } finally {
   await machine.dispose();

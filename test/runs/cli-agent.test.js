@@ -123,7 +123,7 @@ test("topics' secrets and kept's token reach no agent and no gate", async () => 
   await machine.json(['up']);
   fs.writeFileSync(
     path.join(machine.home, 'config.yaml'),
-    'topics:\n  ops: {type: webhook, secret: "${CHAT_SECRET}"}\n',
+    'topics:\n  ops: {type: webhook, url: "http://127.0.0.1:1", secret: "${CHAT_SECRET}"}\n',
   );
   fs.writeFileSync(path.join(machine.home, 'token'), 'the-token\n');
   await project.run().finally(() => fs.rmSync(path.join(machine.home, 'config.yaml')));

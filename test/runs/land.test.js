@@ -75,6 +75,35 @@ test('with no repository gate, the Acceptance judges the merged tree', async () 
   expect(await land(project, 1)).toMatchObject({ evidence: { command: 'test ! -e frost' } });
 });
 
+test('the gates are those of the merged tree, whatever is checked out', async () => {
+  const project = new Project(machine, [{ acceptance: 'true' }], {
+    settings: { gates: undefined },
+  });
+  await project
+    .when('1.implement', String.raw`printf 'test:\n\ttest ! -e frost\n' > Makefile`)
+    .run();
+  project.commit({ frost: '' });
+  expect(await land(project, 1)).toMatchObject({ evidence: { command: 'make test' } });
+});
+
+test('a submodule that a file would replace is not deleted', async () => {
+  const [library, project] = [0, 1].map(() => new Project(machine, ['Sow']));
+  project.git(
+    '-c',
+    'protocol.file.allow=always',
+    'submodule',
+    '--quiet',
+    'add',
+    library.root,
+    'lib',
+  );
+  project.commit({});
+  await project.when('1.implement', 'git rm -qf lib; rm -rf lib; echo file > lib').run();
+  project.write({ 'lib/notes': 'mine' });
+  expect(await land(project, 1)).toMatchObject({ reason: 'uncommitted-work' });
+  expect(contentOf(project, 'lib/notes')).toBe('mine');
+});
+
 test('a run that failed cannot land', async () => {
   const project = new Project(machine, ['Sow']).when('1.implement', 'touch bug');
   await project.run(1);

@@ -39,6 +39,31 @@ test('submodules are there, checked out or not, and work inside one does not lan
   ]);
 });
 
+test('a task can add a submodule', async () => {
+  const [seeds, project] = [0, 1].map(() => new Project(machine, ['Sow']));
+  await project
+    .when(
+      '1.implement',
+      `git -c protocol.file.allow=always submodule add "${seeds.root}" seeds || exit 1`,
+    )
+    .run();
+  expect(project.git('ls-tree', 'kept/plan', 'seeds')).toContain(seeds.git('rev-parse', 'HEAD'));
+});
+
+test('in a copied folder that git also tracks, only the copied files stay behind', async () => {
+  const project = new Project(machine, ['Sow'], {
+    files: { 'config/app': '' },
+    settings: { copy: ['config'] },
+  });
+  project.write({ 'config/key': 'secret' });
+  await project
+    .when('1.implement', 'cat config/key && echo x | tee config/app config/new || exit 1')
+    .run();
+  expect(project.git('diff', '--name-only', 'main', 'kept/plan')).toBe(
+    '1.txt\nconfig/app\nconfig/new',
+  );
+});
+
 test('agents that work side by side have port ranges of their own, which their gates keep', async () => {
   const project = new Project(machine, ['Sow', 'Water']);
   for (const id of [1, 2])

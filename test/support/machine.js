@@ -28,6 +28,28 @@ export class Machine {
     };
   }
 
+  configure(settings) {
+    fs.mkdirSync(this.home, { recursive: true });
+    fs.writeFileSync(path.join(this.home, 'config.next'), JSON.stringify(settings));
+    fs.renameSync(path.join(this.home, 'config.next'), path.join(this.home, 'config.yaml'));
+  }
+
+  /** A function that calls the HTTP API and gives `{status, body}`. It is far quicker than a command. */
+  async api() {
+    const { api } = await this.json(['up']);
+    const token = fs.readFileSync(path.join(this.home, 'token'), 'utf8').trim();
+    return async (route, body, headers = { authorization: `Bearer ${token}` }) => {
+      const [method, address] = route.split(' ');
+      const text = typeof body === 'string' ? body : JSON.stringify(body);
+      const response = await fetch(api + address, {
+        method,
+        body: text,
+        headers: { ...headers, connection: 'close' },
+      });
+      return { status: response.status, body: await response.json() };
+    };
+  }
+
   /** Starts kept. The promise of `{code, stdout, stderr}` also has the `child`. */
   kept(args, { cwd = this.folder, env, input = '' } = {}) {
     const child = spawn(process.execPath, [this.launcher, ...args], {

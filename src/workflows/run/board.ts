@@ -35,6 +35,7 @@ const MAX_ROWS = 60;
 export class Board {
   /** The tasks whose blockers have landed, best first. */
   ready: number[] = [];
+  onChange: ((task: number, record: TaskRecord) => void) | undefined;
   private readonly changedAt: number[];
   /** The tasks that the Web UI lists, and its headline's counts. */
   private shown: number[] = [];
@@ -80,6 +81,7 @@ export class Board {
     else if (record.state !== before) this.resurvey();
     if (record.state !== before) this.recount();
     this.publish();
+    this.onChange?.(task, record);
   }
 
   setStatus(status: RunStatus): void {

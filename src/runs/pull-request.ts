@@ -44,6 +44,24 @@ export class PullRequest {
     return new PullRequest(checkout.folder, worktreeEnvironment(env), view, { remote, base });
   }
 
+  /** The base as the remote has it now, if it has it. */
+  async fetchBase(): Promise<string | undefined> {
+    const { remote, base } = this.target;
+    const [commit] = (
+      await this.call('git', ['ls-remote', '--', remote, `refs/heads/${base}`])
+    ).split('\t');
+    if (commit)
+      await this.call('git', [
+        'fetch',
+        '--no-write-fetch-head',
+        '--no-recurse-submodules',
+        '--',
+        remote,
+        `refs/heads/${base}`,
+      ]);
+    return commit || undefined;
+  }
+
   /** Gives the pull request's URL. If the branch has one already, that gets the new report. */
   async open(commit: string): Promise<string> {
     const { branch, title } = this.view;

@@ -1,0 +1,71 @@
+import { Option, type Command } from 'commander';
+import { handled, RUN, wholeNumber } from './handled.js';
+
+const service = (): Promise<typeof import('../service-commands.js')> =>
+  import('../service-commands.js');
+
+export function addServiceCommands(program: Command): void {
+  program.commandsGroup('The service:');
+  handled(
+    program.command('up').description('start the embedded Temporal server and worker'),
+    service,
+    'up',
+  );
+  handled(
+    program.command('down').description('stop them; open runs go on at the next start'),
+    service,
+    'down',
+  );
+  handled(
+    program.command('status').description('show the service, and whatever needs attention'),
+    service,
+    'status',
+  );
+  handled(
+    program.command('env').description('print exports for the temporal and tctl CLIs'),
+    service,
+    'env',
+  );
+  handled(
+    program
+      .command('ui')
+      .description("serve and open Temporal's Web UI, until Ctrl-C")
+      .argument('[run]', RUN),
+    service,
+    'ui',
+  );
+
+  program.commandsGroup('Other:');
+  handled(
+    program
+      .command('mcp')
+      .description('serve commitments, topics and runs to an agent, over stdio'),
+    () => import('../mcp-command.js'),
+    'mcp',
+  );
+  handled(
+    program.command('trust').description("let Temporal's own tools start this repository's plans"),
+    service,
+    'trust',
+  );
+  handled(
+    program
+      .command('clean')
+      .description("remove old runs' logs; with a plan, also its branch and all record of it")
+      .argument('[file]', 'a plan to forget')
+      .option('--force', 'even if the plan has work that is not merged'),
+    service,
+    'clean',
+  );
+  handled(
+    program
+      .command('classify')
+      .description("print the class of a failure, from the command's output on stdin")
+      .addOption(
+        new Option('--origin <origin>', 'what failed').choices(['gate', 'agent']).default('gate'),
+      )
+      .option('--exit-code <n>', 'its exit code', wholeNumber, 1),
+    () => import('../classify-command.js'),
+    'classifyInput',
+  );
+}

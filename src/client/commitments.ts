@@ -1,0 +1,268 @@
+import { randomUUID } from 'node:crypto';
+import {
+  WithStartWorkflowOperation,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
+  type Client,
+  type WorkflowExecutionInfo,
+} from '@temporalio/client';
+import { z } from 'zod';
+import { readDate, readTerms, termsInput } from '../commitments/terms.js';
+import { rebootWarning } from '../embedded/autostart.js';
+import { Conflict, NotFound, parseInput } from '../errors.js';
+import {
+  awaitsReminder,
+  COMMITMENT_MESSAGES as NAMES,
+  isUndelivered,
+  type Commitment,
+  type CommitmentInput,
+  type PassOutcome,
+  type RunTie,
+} from '../protocol/commitment.js';
+import {
+  ATTRIBUTES,
+  SHARED_QUEUE,
+  WORKFLOW_TASK_TIMEOUT_MS,
+  WORKFLOWS,
+} from '../protocol/names.js';
+import { escapeMarkdown } from '../reports/markdown.js';
+import { readUserSettings } from '../settings/user.js';
+import { digest } from '../storage/digest.js';
+import { oneLine } from '../text.js';
+import { asUsersError } from './failures.js';
+import type { Session } from './session.js';
+
+const MAX_PASS = 25;
+
+export const newCommitment = termsInput.extend({
+  key: z
+    .string()
+    .min(1)
+    .max(500)
+    .nullish()
+    .describe('Adding again with the same key gives the same commitment'),
+});
+
+export type NewCommitment = z.input<typeof newCommitment>;
+
+export interface Reminders {
+  dryRun: boolean;
+  /** Open commitments whose reminder is still to be sent. */
+  pending: Commitment[];
+  /** Those whose reminder has failed five times. */
+  undelivered: Commitment[];
+}
+
+export interface Pass extends Record<'due' | 'sent' | 'failed' | 'wouldSend' | 'gaveUp', number> {
+  ran: true;
+  dryRun: boolean;
+  /** How many of the due ones were left for another pass. */
+  capped: number;
+}
+
+/** Dated promises. Each is a workflow, which holds its timer. */
+export class Commitments {
+  constructor(private readonly session: Session) {}
+
+  /** Returns once the commitment's timer exists. `tie` is for `kept run --check-in`. */
+  async add(input: NewCommitment, tie?: RunTie): Promise<Commitment & { warnings: string[] }> {
+    const { key, ...written } = parseInput(newCommitment, input);
+    const id = `c-${digest(key ? `key ${key}` : randomUUID(), key ? 16 : 10)}`;
+    const warnings = [rebootWarning(this.session.home) ?? []].flat();
+    // Its words may have passed by the time that a key comes again.
+    const known = key && this.session.home.exists() && (await this.find(id));
+    if (known) return { ...known, warnings };
+
+    const { text, topic, checkInAt } = readTerms(this.session.home, written, Date.now());
+    const request: CommitmentInput = {
+      text,
+      topic,
+      checkInAt,
+      every: written.every ?? undefined,
+      run: tie,
+    };
+    const created = await this.session
+      .insist(({ client }) => start(client, id, request))
+      .catch(asUsersError);
+    return { ...(created ?? (await this.show(id))), warnings };
+  }
+
+  async show(id: string): Promise<Commitment> {
+    const found = await this.find(id);
+    if (found) return found;
+    throw new NotFound(
+      `There is no commitment ${oneLine(id).slice(0, 100)}.\nList them with: kept commitment list`,
+    );
+  }
+
+  /** Undelivered reminders first, then the open ones by date, then the closed. It can be a second behind. */
+  async list({ open = false } = {}): Promise<Commitment[]> {
+    const all = await this.search(
+      open ? "ExecutionStatus = 'Running'" : "ExecutionStatus != 'ContinuedAsNew'",
+    );
+    const rank = (commitment: Commitment): number =>
+      isUndelivered(commitment) ? 0 : commitment.status === 'pending' ? 1 : 2;
+    const timeOf = ({ closedAt, checkInAt }: Commitment): number =>
+      closedAt ? -Date.parse(closedAt) : Date.parse(checkInAt);
+    return all.sort((a, b) => rank(a) - rank(b) || timeOf(a) - timeOf(b));
+  }
+
+  /** The promise was kept. */
+  deliver(id: string): Promise<Commitment> {
+    return this.update(id, NAMES.deliver, { isSettledBy: 'delivered' });
+  }
+
+  withdraw(id: string): Promise<Commitment> {
+    return this.update(id, NAMES.withdraw, { isSettledBy: 'withdrawn' });
+  }
+
+  /** The new date gets a reminder of its own. */
+  async reschedule(id: string, when: string): Promise<Commitment> {
+    const checkInAt = readDate(this.session.home, when, Date.now());
+    return this.update(id, NAMES.reschedule, { input: { checkInAt } });
+  }
+
+  /** Starts a new reminder, with five new attempts. */
+  resend(id: string): Promise<Commitment> {
+    return this.update(id, NAMES.resend);
+  }
+
+  async reminders(): Promise<Reminders> {
+    const open = await this.list({ open: true });
+    const { dryRun } = readUserSettings(this.session.home).reminders;
+    return {
+      dryRun,
+      pending: open.filter(awaitsReminder),
+      undelivered: open.filter(isUndelivered),
+    };
+  }
+
+  /** Has due reminders make their next attempt now. No reminder needs this in order to fire. */
+  async pass(): Promise<Pass> {
+    const { dryRun } = readUserSettings(this.session.home).reminders;
+    const listed = await this.search(
+      `ExecutionStatus = 'Running' AND ${ATTRIBUTES.due.name} <= '${new Date().toISOString()}'`,
+    );
+    const due = listed
+      .filter(awaitsReminder)
+      .sort((a, b) => a.checkInAt.localeCompare(b.checkInAt));
+    const { client } = await this.session.connect();
+    const outcomes = await Promise.all(
+      due.slice(0, MAX_PASS).map(({ id }) =>
+        client.workflow
+          .getHandle(id)
+          .executeUpdate<PassOutcome, []>(NAMES.attemptNow)
+          .catch((error: unknown) => {
+            if (error instanceof WorkflowNotFoundError) return 'not-due' as const;
+            throw error;
+          }),
+      ),
+    );
+    const count = (...kinds: PassOutcome[]): number =>
+      outcomes.filter((outcome) => kinds.includes(outcome)).length;
+    return {
+      ran: true,
+      dryRun,
+      due: due.length - count('not-due'),
+      sent: count('sent'),
+      failed: count('failed', 'gave-up'),
+      wouldSend: count('would-send'),
+      gaveUp: count('gave-up'),
+      capped: due.length - outcomes.length,
+    };
+  }
+
+  private search(condition: string): Promise<Commitment[]> {
+    return this.session.insist(async ({ client }) => {
+      const found: Commitment[] = [];
+      const query = `WorkflowType = '${WORKFLOWS.commitment}' AND ${condition}`;
+      for await (const execution of client.workflow.list({ query, pageSize: 1000 })) {
+        const commitment = fromMemo(execution);
+        if (commitment) found.push(commitment);
+      }
+      return found;
+    });
+  }
+
+  private find(id: string): Promise<Commitment | undefined> {
+    if (!id || id.length > 250) return Promise.resolve(undefined);
+    return this.session.insist(async ({ client }) => {
+      const handle = client.workflow.getHandle(id);
+      try {
+        const execution = await handle.describe();
+        if (execution.type !== WORKFLOWS.commitment) return undefined;
+        const noted = fromMemo(execution);
+        // The memo is a step behind only while an attempt is under way.
+        const isCurrent =
+          execution.status.name !== 'RUNNING' ||
+          (noted && !execution.raw.pendingActivities?.length);
+        return isCurrent
+          ? noted
+          : ((await handle.query<Commitment | null>(NAMES.show)) ?? undefined);
+      } catch (error) {
+        if (error instanceof WorkflowNotFoundError) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  private async update(
+    id: string,
+    name: string,
+    { input, isSettledBy }: { input?: object; isSettledBy?: Commitment['status'] } = {},
+  ): Promise<Commitment> {
+    // With an id, a call that is repeated after a crash is the same update.
+    const options = { args: [input] as [unknown], updateId: randomUUID() };
+    let commitment = await this.show(id);
+    if (commitment.status === 'pending') {
+      try {
+        return await this.session.insist(({ client }) =>
+          client.workflow.getHandle(id).executeUpdate<Commitment, [unknown]>(name, options),
+        );
+      } catch (error) {
+        if (!(error instanceof WorkflowNotFoundError)) asUsersError(error);
+        commitment = await this.show(id);
+      }
+    }
+    if (commitment.status === isSettledBy) return commitment;
+    throw new Conflict(
+      `The commitment is already ${commitment.status}.\nFor a new promise: kept commitment add`,
+    );
+  }
+}
+
+/** `undefined` if one with this id has come and gone. */
+async function start(
+  client: Client,
+  workflowId: string,
+  request: CommitmentInput,
+): Promise<Commitment | undefined> {
+  const startWorkflowOperation = new WithStartWorkflowOperation(WORKFLOWS.commitment, {
+    workflowId,
+    args: [request],
+    taskQueue: SHARED_QUEUE,
+    workflowIdConflictPolicy: 'USE_EXISTING',
+    workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',
+    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+    staticSummary: escapeMarkdown([...request.text].slice(0, 80).join('')),
+  });
+  // Its failure is also the update's, which is the one that is reported.
+  startWorkflowOperation.workflowHandle().catch(() => undefined);
+  try {
+    return await client.workflow.executeUpdateWithStart(NAMES.confirm, { startWorkflowOperation });
+  } catch (error) {
+    if (error instanceof WorkflowExecutionAlreadyStartedError) return undefined;
+    throw error;
+  }
+}
+
+/** A workflow that was ended from outside has no timer any more, and must not read as pending. */
+function fromMemo({
+  memo,
+  status,
+  closeTime,
+}: Omit<WorkflowExecutionInfo, 'raw'>): Commitment | undefined {
+  const commitment = memo?.['commitment'] as Commitment | undefined;
+  if (commitment?.status !== 'pending' || status.name === 'RUNNING') return commitment;
+  return { ...commitment, status: 'withdrawn', closedAt: closeTime?.toISOString() ?? null };
+}

@@ -1,0 +1,159 @@
+import fc from 'fast-check';
+import { DateTime } from 'luxon';
+import { readWhen } from '../../src/commitments/when.js';
+import { BadInput } from '../../src/errors.js';
+import { quietUntil } from '../../src/topics/quiet.js';
+
+const ZONE = 'America/New_York';
+/** A Wednesday. The clocks go forward on the Sunday after. */
+const NOW = DateTime.fromISO('2031-03-05T14:20:30', { zone: ZONE }).toMillis();
+const read = (text) =>
+  DateTime.fromMillis(readWhen(text, NOW, ZONE), { zone: ZONE }).toFormat('yyyy-MM-dd HH:mm');
+
+test.each([
+  ['2031-03-07T22:00:00Z', '2031-03-07 17:00'],
+  [' 2031-03-07t22:00z ', '2031-03-07 17:00'],
+  ['2031-03-07 23:00 +01:00', '2031-03-07 17:00'],
+  ['2031-03-10 17:00', '2031-03-10 17:00'],
+  ['2031-03-10', '2031-03-10 09:00'],
+  ['2020-01-01T05:00:00Z', '2020-01-01 00:00'],
+  ['FRIDAY  5PM', '2031-03-07 17:00'],
+  ['by Friday', '2031-03-07 09:00'],
+  ['friday EOD', '2031-03-07 17:00'],
+  ['monday at 17:30', '2031-03-10 17:30'],
+  ['wednesday', '2031-03-12 09:00'],
+  ['wednesday 5pm', '2031-03-05 17:00'],
+  ['9am', '2031-03-06 09:00'],
+  ['tomorrow', '2031-03-06 09:00'],
+  ['tomorrow at noon', '2031-03-06 12:00'],
+  ['tomorrow evening', '2031-03-06 20:00'],
+  ['in 2 hours', '2031-03-05 16:20'],
+  ['90m', '2031-03-05 15:50'],
+  ['in 1.5 hours', '2031-03-05 15:50'],
+  ['in 96 hours', '2031-03-09 15:20'],
+  ['in 4 days', '2031-03-09 14:20'],
+  ['3d', '2031-03-08 14:20'],
+  ['in 5 days at 8am', '2031-03-10 08:00'],
+  ['now', '2031-03-05 14:20'],
+  ['Jan 5', '2032-01-05 09:00'],
+  ['March 5', '2032-03-05 09:00'],
+  ['12 April 2031, 3:15 pm', '2031-04-12 15:15'],
+  ['13/04', '2031-04-13 09:00'],
+  ['04/13/2031 5pm', '2031-04-13 17:00'],
+  ['13.04.2031 17:00', '2031-04-13 17:00'],
+  ['2031/04/03', '2031-04-03 09:00'],
+  ['friday 5pm UTC', '2031-03-07 12:00'],
+  ['monday 5pm Europe/Lisbon', '2031-03-10 13:00'],
+])('%j is %s', (text, expected) => {
+  expect(read(text)).toBe(expected);
+});
+
+test.each([
+  ['soonish', 'not a date'],
+  ['', 'not a date'],
+  ['not friday', 'not a date'],
+  ['30 February', 'not a date'],
+  ['2031-02-30T10:00:00Z', 'calendar'],
+  ['03/04', 'more than one order'],
+  ['3.4.2031 5pm', 'more than one order'],
+  ['13/04/31', 'more than one order'],
+  ['friday at 5', 'morning or afternoon'],
+  ['friday 5:30', 'morning or afternoon'],
+  ['friday 5pm IST', 'several'],
+  ['monday or tuesday', 'more than one time'],
+  ['Friday 10 March 2031', 'is a Monday'],
+  ['sunday 2:30am', 'skips'],
+  ['2031-03-09T02:30', 'skips'],
+  ['2031-11-02 01:30', 'comes twice'],
+  ['yesterday', 'has passed'],
+  ['today at 9am', 'has passed'],
+  ['2 hours ago', 'has passed'],
+  ['5 March 2020', 'has passed'],
+  ['2082-01-01T00:00:00Z', '50 years'],
+  ['in 51 years', '50 years'],
+])('%j is refused: %s', (text, words) => {
+  expect(() => read(text)).toThrow(words);
+});
+
+const zones = fc.constantFrom(
+  'UTC',
+  ZONE,
+  'Europe/Lisbon',
+  'Asia/Kolkata',
+  'Australia/Lord_Howe',
+  'Pacific/Kiritimati',
+);
+const instants = fc.integer({ min: NOW, max: NOW + 400 * 86_400_000 });
+
+test('a weekday and a time mean the next such moment on the clock of the zone', () => {
+  fc.assert(
+    fc.property(
+      instants,
+      zones,
+      fc.integer({ min: 1, max: 7 }),
+      fc.integer({ min: 4, max: 23 }),
+      (now, zone, weekday, hour) => {
+        const words = DateTime.utc(2031, 3, 2 + weekday, hour)
+          .setLocale('en')
+          .toFormat('cccc ha');
+        const at = DateTime.fromMillis(readWhen(words, now, zone), { zone });
+        expect([at.weekday, at.hour, at.minute, at.second]).toEqual([weekday, hour, 0, 0]);
+        expect(at >= now && at.minus({ weeks: 1 }) <= now).toBe(true);
+      },
+    ),
+  );
+});
+
+test('any words are refused, or are not in the past', () => {
+  const words = fc.constantFrom(
+    'in',
+    'at',
+    'next',
+    'this',
+    'friday',
+    'may',
+    'week',
+    'hours',
+    '5',
+    '31',
+    '99999999999',
+    'pm',
+    '1/2',
+    '5:30',
+    'utc',
+    'today',
+    'night',
+    '-',
+    'of',
+  );
+  fc.assert(
+    fc.property(fc.array(words, { maxLength: 5 }), instants, zones, (parts, now, zone) => {
+      let at = Infinity;
+      try {
+        at = readWhen(parts.join(' '), now, zone);
+      } catch (error) {
+        expect(error).toBeInstanceOf(BadInput);
+      }
+      expect(at).toBeGreaterThanOrEqual(now);
+    }),
+    { numRuns: 1000 },
+  );
+});
+
+test('quiet hours end within a day, at a time that is not quiet', () => {
+  const minutes = fc.integer({ min: 240, max: 1439 });
+  expect(
+    [
+      [1320, 480],
+      [840, 900],
+    ].map((hours) => quietUntil(hours, NOW, ZONE)),
+  ).toEqual([undefined, NOW + 39.5 * 60_000]);
+  fc.assert(
+    fc.property(instants, zones, minutes, minutes, (now, zone, from, to) => {
+      fc.pre(Math.abs(from - to) > 2);
+      const end = quietUntil([from, to], now, zone) ?? now;
+      expect(quietUntil([from, to], end, zone)).toBeUndefined();
+      expect(end - now).toBeLessThan(25 * 3_600_000);
+    }),
+  );
+});
