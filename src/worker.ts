@@ -7,20 +7,26 @@ import { serve } from '@hono/node-server';
 import { Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createHostActivities, createSharedActivities } from './activities/index.js';
+import { createJobActivities } from './activities/jobs.js';
 import {
   createOutboxActivities,
   createReminderActivities,
-  createSettingsActivities,
+  createLocalActivities,
 } from './activities/messages.js';
 import { Kept } from './client/kept.js';
-import { prepareNamespace, scheduleSweep } from './embedded/namespace.js';
+import { prepareNamespace } from './embedded/namespace.js';
 import { NAMESPACE } from './embedded/service-state.js';
 import { messageOf, present } from './errors.js';
+import { scheduleBuiltIns } from './firings/built-in.js';
+import { JobHost } from './firings/job-host.js';
+import { renewSchedules } from './firings/schedules.js';
 import { createApp } from './http/app.js';
+import { DigestWriter } from './oversight/digest.js';
 import { hostQueue, SHARED_QUEUE } from './protocol/names.js';
 import { Announcer } from './runs/announcer.js';
 import { RunHost } from './runs/host.js';
 import { apiToken } from './settings/secrets.js';
+import { readUserSettings } from './settings/user.js';
 import { Home } from './storage/home.js';
 import { Courier } from './topics/courier.js';
 import { Outbox } from './topics/outbox.js';
@@ -41,9 +47,9 @@ await prepareNamespace(client);
 const home = new Home();
 const courier = new Courier(home);
 const outbox = new Outbox(home, client, hostName);
-const host = new RunHost(home, client, new Announcer(home, client, outbox), (message) =>
-  logger.warn(message),
-);
+const warn = (message: string): void => logger.warn(message);
+const host = new RunHost(home, client, new Announcer(home, client, outbox), warn);
+const jobs = new JobHost(home, client, outbox, warn);
 const common = { connection, namespace: NAMESPACE, identity: `kept@${hostName}:${process.pid}` };
 const workers = await Promise.all([
   Worker.create({
@@ -52,7 +58,7 @@ const workers = await Promise.all([
     workflowBundle: { codePath: fileURLToPath(new URL('workflow-bundle.js', import.meta.url)) },
     activities: {
       ...createSharedActivities(hostName),
-      ...createSettingsActivities(home),
+      ...createLocalActivities(home, courier),
       ...createReminderActivities(home, courier),
     },
     // Each topic has a limit of its own, so that those that hang cannot take every place.
@@ -66,7 +72,8 @@ const workers = await Promise.all([
     ...common,
     taskQueue: hostQueue(hostName),
     activities: {
-      ...createHostActivities(host, outbox),
+      ...createHostActivities(host, tidyUp),
+      ...createJobActivities(jobs, hostName, new DigestWriter(home, client, outbox)),
       ...createOutboxActivities(outbox, courier),
     },
     // The runs set their own limits, and a step that stops another must never wait for a place.
@@ -75,25 +82,33 @@ const workers = await Promise.all([
   }),
 ]);
 
-await host.resume();
+await Promise.all([host.resume(), jobs.resume()]);
 const running = Promise.all(workers.map((worker) => worker.run()));
 await serveApi(Number(present(values.api, '--api')));
 process.send?.('ready');
-scheduleSweep(client, hostName).catch((error: unknown) =>
-  logger.warn(`Could not schedule the sweep: ${messageOf(error)}`),
-);
+schedule().catch((error: unknown) => warn(`Could not make the Schedules: ${messageOf(error)}`));
 await running;
+// A send that is cut off before its receipt would be made again.
+await courier.drain();
 // Agents and gates are detached, and the next worker attaches to them.
 process.exit(0);
+
+async function schedule(): Promise<void> {
+  await scheduleBuiltIns(client, hostName, readUserSettings(home));
+  await renewSchedules(client, home, hostName);
+}
+
+async function tidyUp(): Promise<void> {
+  await outbox.prune();
+  await jobs.sweep();
+  await renewSchedules(client, home, hostName);
+}
 
 async function serveApi(port: number): Promise<void> {
   apiToken(home);
   const kept = new Kept({ cwd: '/' }, { client, address, host: hostName, ui: null, api: null });
   const { fetch } = createApp(kept, () => apiToken(home));
-  await once(
-    serve({ fetch, port, hostname: '127.0.0.1', overrideGlobalObjects: false }),
-    'listening',
-  );
+  await once(serve({ fetch, port, hostname: '127.0.0.1' }), 'listening');
 }
 
 /** The server starts at the same time as this process. */

@@ -29,7 +29,7 @@ export function activity<Args extends unknown[], Result>(
   };
 }
 
-/** Makes a local activity of a function that only reads. */
+/** Makes a local activity of a quick function. */
 export function lookup<Args extends unknown[], Result>(
   read: (...args: Args) => Result,
 ): (...args: Args) => Promise<Result> {

@@ -22,7 +22,6 @@ import { salvage } from '../runs/collect.js';
 import { runGates } from '../runs/gates.js';
 import type { RunHost } from '../runs/host.js';
 import { takeTurn } from '../runs/turn.js';
-import type { Outbox } from '../topics/outbox.js';
 import { activity } from './attempt.js';
 
 /** These need the files of one machine, and are on its own queue. */
@@ -43,7 +42,8 @@ export interface SharedActivities {
   hostName(): Promise<string>;
 }
 
-export function createHostActivities(host: RunHost, outbox: Outbox): HostActivities {
+/** `tidyUp` is what the sweep does besides closing runs. */
+export function createHostActivities(host: RunHost, tidyUp: () => Promise<void>): HostActivities {
   const step = <Request extends StepRef, Result>(
     work: (run: ActiveRun, step: Step, request: Request) => Promise<Result>,
   ): ((request: Request) => Promise<Result>) =>
@@ -74,7 +74,7 @@ export function createHostActivities(host: RunHost, outbox: Outbox): HostActivit
     runStanding: activity((plan: string) => host.announcer.standing(plan)),
     sweepRuns: activity(async () => {
       await host.sweep();
-      await outbox.prune();
+      await tidyUp();
     }),
   };
 }

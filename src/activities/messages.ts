@@ -12,11 +12,12 @@ import { quietUntil } from '../topics/quiet.js';
 import type { Message } from '../topics/transport.js';
 import { activity, lookup } from './attempt.js';
 
-/** These only read the settings, and run as local activities. */
-export interface SettingsActivities {
+/** These are quick and safe to repeat, and run as local activities. */
+export interface LocalActivities {
   readTerms(input: unknown, now: number): Promise<Terms>;
   readDate(when: unknown, now: number): Promise<string>;
   sendPolicy(topic: string): Promise<SendPolicy>;
+  giveUpTurn(key: string): Promise<void>;
 }
 
 /** Any worker can do these. */
@@ -31,8 +32,9 @@ export interface OutboxActivities {
   keepInInbox(id: string, error: string): Promise<void>;
 }
 
-export function createSettingsActivities(home: Home): SettingsActivities {
+export function createLocalActivities(home: Home, courier: Courier): LocalActivities {
   return {
+    giveUpTurn: lookup((key: string) => courier.forget(messageId(key))),
     readTerms: lookup((input: unknown, now: number) => readTerms(home, input, now)),
     readDate: lookup((when: unknown, now: number) => readDate(home, when, now)),
     sendPolicy: lookup((topic: string) => {

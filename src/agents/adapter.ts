@@ -13,6 +13,8 @@ export interface Launch {
   isReadOnly: boolean;
   /** The starts of the commands that it may run, where there is no sandbox. */
   allowed: string[];
+  /** The only tools that it may have, by Claude Code's names and rules. */
+  tools?: string[];
   /** The starts of commands that it may never run. */
   forbidden: string[];
   /** Folders besides the worktree that a sandbox lets it write to. */

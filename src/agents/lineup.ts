@@ -191,7 +191,7 @@ export function nameOfAgent(agent: Agent): string {
 
 /** What each agent may do and whom it bills, for the start of a run. */
 export function describeAgents(
-  { agents }: Lineup,
+  { agents }: Pick<Lineup, 'agents'>,
   allowed: string[],
   env: NodeJS.ProcessEnv,
 ): string[] {

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { buildName } from '../build.js';
 import { BadInput, hasCode, messageOf } from '../errors.js';
 import { addCommitmentCommands } from './commands/commitments.js';
+import { addJobCommands } from './commands/jobs.js';
 import { addPlanCommands } from './commands/plans.js';
 import { addServiceCommands } from './commands/service.js';
 import { warn } from './output.js';
@@ -18,6 +19,7 @@ const program = new Command('kept')
 
 addPlanCommands(program);
 addCommitmentCommands(program);
+addJobCommands(program);
 addServiceCommands(program);
 
 // A reader that has gone away, like `head`, must not make an unfinished run look like a success.

@@ -33,6 +33,22 @@ function describeStatus(
   ];
 }
 
+export function install(flags: GlobalFlags): Promise<void> {
+  return withKept(async (kept) =>
+    print(flags, await kept.installService(), ({ file, notes }) =>
+      [`Wrote ${file}`, ...notes.map((note) => `- ${note}`)].map(printable),
+    ),
+  );
+}
+
+export function uninstall(flags: GlobalFlags): Promise<void> {
+  return withKept(async (kept) =>
+    print(flags, await kept.uninstallService(), () => [
+      'kept no longer starts at login. To stop it now: kept down',
+    ]),
+  );
+}
+
 export function env(flags: GlobalFlags): Promise<void> {
   return withKept(async (kept) => {
     const { address, namespace } = await kept.up();

@@ -4,9 +4,9 @@ import {
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
   type Client,
-  type WorkflowExecutionInfo,
 } from '@temporalio/client';
 import { z } from 'zod';
+import { fromMemo, searchCommitments } from '../commitments/search.js';
 import { readDate, readTerms, termsInput } from '../commitments/terms.js';
 import { rebootWarning } from '../embedded/autostart.js';
 import { Conflict, NotFound, parseInput } from '../errors.js';
@@ -19,12 +19,7 @@ import {
   type PassOutcome,
   type RunTie,
 } from '../protocol/commitment.js';
-import {
-  ATTRIBUTES,
-  SHARED_QUEUE,
-  WORKFLOW_TASK_TIMEOUT_MS,
-  WORKFLOWS,
-} from '../protocol/names.js';
+import { SHARED_QUEUE, WORKFLOW_TASK_TIMEOUT_MS, WORKFLOWS } from '../protocol/names.js';
 import { escapeMarkdown } from '../reports/markdown.js';
 import { readUserSettings } from '../settings/user.js';
 import { digest } from '../storage/digest.js';
@@ -97,9 +92,7 @@ export class Commitments {
 
   /** Undelivered reminders first, then the open ones by date, then the closed. It can be a second behind. */
   async list({ open = false } = {}): Promise<Commitment[]> {
-    const all = await this.search(
-      open ? "ExecutionStatus = 'Running'" : "ExecutionStatus != 'ContinuedAsNew'",
-    );
+    const all = await this.search({ open });
     const rank = (commitment: Commitment): number =>
       isUndelivered(commitment) ? 0 : commitment.status === 'pending' ? 1 : 2;
     const timeOf = ({ closedAt, checkInAt }: Commitment): number =>
@@ -140,12 +133,7 @@ export class Commitments {
   /** Has due reminders make their next attempt now. No reminder needs this in order to fire. */
   async pass(): Promise<Pass> {
     const { dryRun } = readUserSettings(this.session.home).reminders;
-    const listed = await this.search(
-      `ExecutionStatus = 'Running' AND ${ATTRIBUTES.due.name} <= '${new Date().toISOString()}'`,
-    );
-    const due = listed
-      .filter(awaitsReminder)
-      .sort((a, b) => a.checkInAt.localeCompare(b.checkInAt));
+    const due = (await this.search({ open: true, dueBy: Date.now() })).filter(awaitsReminder);
     const { client } = await this.session.connect();
     const outcomes = await Promise.all(
       due.slice(0, MAX_PASS).map(({ id }) =>
@@ -172,16 +160,8 @@ export class Commitments {
     };
   }
 
-  private search(condition: string): Promise<Commitment[]> {
-    return this.session.insist(async ({ client }) => {
-      const found: Commitment[] = [];
-      const query = `WorkflowType = '${WORKFLOWS.commitment}' AND ${condition}`;
-      for await (const execution of client.workflow.list({ query, pageSize: 1000 })) {
-        const commitment = fromMemo(execution);
-        if (commitment) found.push(commitment);
-      }
-      return found;
-    });
+  private search(filter: { open: boolean; dueBy?: number }): Promise<Commitment[]> {
+    return this.session.insist(({ client }) => searchCommitments(client, filter));
   }
 
   private find(id: string): Promise<Commitment | undefined> {
@@ -254,15 +234,4 @@ async function start(
     if (error instanceof WorkflowExecutionAlreadyStartedError) return undefined;
     throw error;
   }
-}
-
-/** A workflow that was ended from outside has no timer any more, and must not read as pending. */
-function fromMemo({
-  memo,
-  status,
-  closeTime,
-}: Omit<WorkflowExecutionInfo, 'raw'>): Commitment | undefined {
-  const commitment = memo?.['commitment'] as Commitment | undefined;
-  if (commitment?.status !== 'pending' || status.name === 'RUNNING') return commitment;
-  return { ...commitment, status: 'withdrawn', closedAt: closeTime?.toISOString() ?? null };
 }

@@ -1,15 +1,19 @@
 import type { AgentFlags } from '../agents/lineup.js';
 import { readDate } from '../commitments/terms.js';
 import { localTime } from '../commitments/wording.js';
+import { installAutostart, removeAutostart, type Autostart } from '../embedded/autostart.js';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { requireRepository } from '../git/repository.js';
+import { gatherDigest } from '../oversight/digest.js';
 import type { Strictness } from '../plan/plan.js';
+import type { Digest } from '../reports/digest.js';
 import type { RunView } from '../reports/run-view.js';
 import { recordTrust } from '../runs/trust.js';
-import { userSettingsOrDefaults } from '../settings/user.js';
+import { readUserSettings, userSettingsOrDefaults } from '../settings/user.js';
 import { tieCheckIn } from './check-in.js';
 import { cleanRuns, forgetPlan, type Cleaned } from './clean.js';
 import { Commitments } from './commitments.js';
+import { Jobs } from './jobs.js';
 import { listRuns, type RunSummary } from './list.js';
 import { locateRun } from './locate.js';
 import type { FollowOptions } from './observe.js';
@@ -35,12 +39,14 @@ export class Kept {
 
   readonly commitments: Commitments;
   readonly topics: Topics;
+  readonly jobs: Jobs;
 
   /** `link` is for kept's own worker, which has a connection already. */
   constructor(options: KeptOptions = {}, link?: Connected) {
     this.session = new Session(options, link);
     this.commitments = new Commitments(this.session);
     this.topics = new Topics(this.session);
+    this.jobs = new Jobs(this.session);
   }
 
   /** The zone in which words such as "friday 5pm" are read. */
@@ -100,11 +106,26 @@ export class Kept {
     return file === undefined ? cleanRuns(this.session) : forgetPlan(this.session, file, force);
   }
 
+  /** The last day on this machine, and what is due in the next. */
+  digest(): Promise<Digest> {
+    return this.session.insist(({ client }) => gatherDigest(this.session.home, client, Date.now()));
+  }
+
+  /** Has the service start at login. */
+  installService(): Promise<Autostart> {
+    return installAutostart(this.session.home, this.session.notify);
+  }
+
+  uninstallService(): Promise<Autostart> {
+    return removeAutostart(this.session.home);
+  }
+
   status(): Promise<ServiceStatus> {
     return serviceStatus(this.session);
   }
 
   async up(): Promise<ServiceStatus> {
+    readUserSettings(this.session.home);
     await this.session.connect();
     return this.status();
   }

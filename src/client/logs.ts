@@ -29,7 +29,7 @@ export function listLogs(folder: RunFolder): LogEntry[] {
 
 /** What a log holds from a byte on, in readable pieces. `end` is where to go on from. */
 export async function* readLog(
-  { log, cli }: LogEntry,
+  { log, cli }: Pick<LogEntry, 'log' | 'cli'>,
   start = 0,
 ): AsyncGenerator<{ text: string; end: number }> {
   if (sizeOf(log) <= start) return;

@@ -93,6 +93,20 @@ const run = z.object({
     }),
   ),
 });
+const job = z.object({
+  name: z.string(),
+  enabled: z.boolean(),
+  schedule: z.string(),
+  timezone: z.string(),
+  next: instant.nullable(),
+  last: z
+    .object({
+      outcome: z.enum(['succeeded', 'skipped', 'failed', 'running']),
+      reason: text,
+      startedAt: instant,
+    })
+    .nullable(),
+});
 const topic: z.ZodType<Omit<TopicSummary, 'type'>> = z.object({
   name: z.string(),
   type: z.string(),
@@ -185,6 +199,14 @@ export const OPERATIONS: Operation[] = [
     input: newMessage,
     output: sent,
     call: (kept, input) => kept.topics.send(input.topic, input.text),
+  }),
+  operation({
+    name: 'job_list',
+    route: 'GET /jobs',
+    description: "List this machine's scheduled jobs, with the next and the last firing of each.",
+    input: z.strictObject({ all: flag.optional().describe("Also list kept's own") }),
+    output: z.array(job),
+    call: (kept, input) => kept.jobs.list(input),
   }),
   operation({
     name: 'run_list',

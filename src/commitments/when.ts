@@ -1,6 +1,6 @@
 // Fixing a date, as people write it, to one instant.
 import * as chrono from 'chrono-node/en';
-import { DateTime, IANAZone } from 'luxon';
+import { DateTime, FixedOffsetZone, IANAZone } from 'luxon';
 import { BadInput } from '../errors.js';
 import { oneLine } from '../text.js';
 
@@ -10,14 +10,27 @@ const USUAL_HOUR = 9;
 const EXAMPLES = 'Write it like "friday 5pm", "in 2 hours" or 2031-03-04T17:00:00Z.';
 
 const ISO =
-  /^(\d{4}-\d\d-\d\d)(?:[t ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(z|[+-]\d\d(?::?\d\d)?)?)?$/i;
+  /^(\d{4}-\d\d-\d\d)(?:[t ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(z|[+-](?:0\d|1[0-4])(?::?[0-5]\d)?)?)?$/i;
 const NUMERIC_DATE =
   /(?<![\d:/.-])(\d{1,2})([/.-])(\d{1,2})(?:\2(\d{2,4}))?(?![\d:/]| ?[ap]\.?m\b| ?(?:h|hours?|days?|weeks?|min\w*)\b)/i;
 const ZONE_NAME = /\(?\b([a-z]+\/[a-z_/-]+)\)?$/i;
 const CLOCK_UNITS = /(?:\d|\b)(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b|\bnow\b/i;
 const PART_OF_DAY = /\b(?:morning|afternoon|evening|night|tonight|noon|midday|midnight)\b/i;
 
-type Wall = Record<'year' | 'month' | 'day' | 'hour' | 'minute' | 'second' | 'millisecond', number>;
+const CLOCK_TIME = /\d ?[ap]\.?m\b|\d[:.]\d\d|\bat \d|o'clock/i;
+/** No clocks change near it, so a length of time can be measured from it. */
+const STEADY_DAY = DateTime.utc(2001, 11, 20);
+const UNCLEAR: [RegExp, string][] = [
+  [
+    /\b(?:ist|cst|bst|ast)\b/i,
+    'names a zone by letters that several have. Write its offset, such as +05:30, or its name.',
+  ],
+  [
+    /night\b.*\b(?:12|0?[1-5])\b(?![:.]?\d* ?pm)/i,
+    'could be on either of two days. Name the day that the clock shows, with am or pm.',
+  ],
+  [/\b(?:ago|last|yesterday|past \p{L})/iu, 'has passed.'],
+];
 
 class Unusable extends Error {}
 
@@ -40,12 +53,12 @@ function fromIso(text: string, zone: string): number {
   const [, date, time = `0${USUAL_HOUR}:00`, offset] = ISO.exec(text) ?? [];
   const parsed = DateTime.fromISO(`${date}T${time}${offset ?? 'Z'}`.toUpperCase(), { zone: 'UTC' });
   if (!parsed.isValid) throw new Unusable('is not a date that the calendar has.');
-  return offset ? parsed.toMillis() : onTheClock(parsed.toObject(), zone);
+  return offset ? parsed.toMillis() : onTheClock(parsed, zone);
 }
 
 /** The one instant at which a zone's clocks show this. */
-function onTheClock(wall: Wall, zone: string): number {
-  const local = DateTime.fromObject(wall, { zone });
+function onTheClock(wall: DateTime, zone: string): number {
+  const local = wall.setZone(zone, { keepLocalTime: true });
   if (!local.isValid) throw new Unusable(`is more than ${MAX_YEARS} years away.`);
   if (local.hour !== wall.hour || local.minute !== wall.minute || local.day !== wall.day)
     throw new Unusable(`is a time that ${zone} skips when its clocks change. Choose another.`);
@@ -62,78 +75,82 @@ function onTheClock(wall: Wall, zone: string): number {
 function fromWords(written: string, now: number, usualZone: string): number {
   const named = ZONE_NAME.exec(written);
   const hasZone = named?.[1] !== undefined && IANAZone.isValidZone(named[1]);
-  const zone = hasZone ? String(named[1]) : usualZone;
-  const text = spellOut(hasZone ? written.slice(0, named.index) : written);
-  if (/\b(?:ist|cst|bst|ast)\b/i.test(text))
-    throw new Unusable(
-      'names a zone by letters that several have. Write its offset, such as +05:30, or its name.',
-    );
+  const words = hasZone ? written.slice(0, named.index) : written;
+  let zone = hasZone ? String(named[1]) : usualZone;
+  const wallClock = (): DateTime =>
+    DateTime.fromMillis(now, { zone }).setZone('UTC', { keepLocalTime: true });
+  const text = spellOut(words, wallClock());
+  for (const [pattern, problem] of UNCLEAR) if (pattern.test(text)) throw new Unusable(problem);
 
-  // chrono works on the wall clock, as if it were UTC, since it knows only one offset and the clocks may change.
-  const local = DateTime.fromMillis(now, { zone });
-  const wallNow = local.setZone('UTC', { keepLocalTime: true });
-  const { start } = parseWhole(text, wallNow);
-  const isRelative =
-    start.tags().has('result/relativeDateAndTime') || start.tags().has('casualReference/now');
-  if (isRelative && CLOCK_UNITS.test(text) && !/\bat\b/i.test(text))
-    return unlessPast(now + start.date().getTime() - wallNow.toMillis(), now);
+  const first = parseWhole(text, wallClock());
+  const isCounted = ['result/relativeDate', 'casualReference/now'].some((tag) =>
+    first.tags().has(tag),
+  );
+  if (isCounted && CLOCK_UNITS.test(text) && !/\bat\b/i.test(text))
+    return unlessPast(now + wallOf(parseWhole(text, STEADY_DAY)).diff(STEADY_DAY).toMillis(), now);
+  if (!isCounted && first.isCertain('timezoneOffset'))
+    zone = FixedOffsetZone.instance(first.get('timezoneOffset') ?? 0).name;
+  return unlessPast(onTheClock(nextOnTheWall(text, wallClock(), isCounted), zone), now);
+}
 
-  const hasTime = PART_OF_DAY.test(text) || /\d ?[ap]\.?m\b|\d[:.]\d\d|\bat \d|o'clock/i.test(text);
-  const hour = start.get('hour') ?? 0;
+/** Both times are the wall clock's, written as if in UTC. */
+function nextOnTheWall(text: string, now: DateTime, isCounted: boolean): DateTime {
+  const parsed = parseWhole(text, now);
+  let wall = wallOf(parsed);
+  const hasTime =
+    PART_OF_DAY.test(text) || CLOCK_TIME.test(text) || (parsed.isCertain('hour') && !isCounted);
   const saysWhichHalf =
-    start.isCertain('meridiem') ||
+    parsed.isCertain('meridiem') ||
     PART_OF_DAY.test(text) ||
     /\b(?:0\d|[7-9]|1\d)[:.]\d\d/.test(text);
-  if (hasTime && hour >= 1 && hour <= 12 && !saysWhichHalf)
+  if (hasTime && wall.hour >= 1 && wall.hour <= 12 && !saysWhichHalf)
     throw new Unusable('could be morning or afternoon. Add am or pm.');
 
-  const isCounted = start.tags().has('result/relativeDate');
-  if (start.isCertain('timezoneOffset') && !isCounted && !isRelative)
-    return unlessPast(parseWhole(text, local).start.date().getTime(), now);
-
-  const part = (name: keyof Wall): number => start.get(name) ?? 0;
-  const time =
-    hasTime || (isCounted && /\bin\b|\d/.test(text))
-      ? {
-          hour,
-          minute: part('minute'),
-          second: hasTime && !start.isCertain('second') ? 0 : part('second'),
-        }
-      : { hour: USUAL_HOUR, minute: 0, second: 0 };
-  let day = DateTime.utc(
-    part('year'),
-    part('month'),
-    part('day'),
-    time.hour,
-    time.minute,
-    time.second,
-  );
-  if (!day.isValid) throw new Unusable(`is more than ${MAX_YEARS} years away.`);
+  if (hasTime) wall = wall.set({ second: parsed.isCertain('second') ? wall.second : 0 });
+  else if (!(isCounted && /\bin\b|\d/.test(text)))
+    wall = wall.set({ hour: USUAL_HOUR, minute: 0, second: 0 });
+  // A month after 31 January is the end of February.
   if (
-    start.isCertain('weekday') &&
-    start.isCertain('day') &&
-    day.weekday % 7 !== start.get('weekday')
+    isCounted &&
+    /month|year/i.test(text) &&
+    !/day|week|\bthis\b|\./i.test(text) &&
+    wall.day < now.day
+  )
+    wall = wall.minus({ days: wall.day });
+  if (
+    parsed.isCertain('weekday') &&
+    parsed.isCertain('day') &&
+    wall.weekday % 7 !== parsed.get('weekday')
   )
     throw new Unusable(
-      `names a day that is a ${day.setLocale('en').weekdayLong}. Say which is meant.`,
+      `names a day that is a ${wall.setLocale('en').weekdayLong}. Say which is meant.`,
     );
-  if (
-    day <= wallNow &&
-    !/\b(?:today|tonight|this|last|past)\b/i.test(text) &&
-    !start.isCertain('year')
-  )
-    day = day.plus(
-      start.isCertain('month')
-        ? { years: 1 }
-        : start.isCertain('weekday')
-          ? { weeks: 1 }
-          : { days: 1 },
-    );
-  return unlessPast(onTheClock(day.toObject(), zone), now);
+
+  if (wall > now || parsed.isCertain('year') || /\b(?:today|tonight|this)\b/i.test(text))
+    return wall;
+  return wall.plus(
+    parsed.isCertain('month')
+      ? { years: 1 }
+      : parsed.isCertain('weekday')
+        ? { weeks: 1 }
+        : { days: 1 },
+  );
+}
+
+function wallOf(parsed: chrono.ParsedResult['start']): DateTime {
+  const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = (
+    ['year', 'month', 'day', 'hour', 'minute', 'second'] as const
+  ).map((part) => parsed.get(part) ?? NaN);
+  const wall =
+    year + month + day + hour < 1e5
+      ? DateTime.utc(year, month, day, hour, minute, second)
+      : undefined;
+  if (wall?.isValid) return wall;
+  throw new Unusable(`is more than ${MAX_YEARS} years away.`);
 }
 
 /** Puts what chrono would misread, or not read, into words that it knows. */
-function spellOut(text: string): string {
+function spellOut(text: string, today: DateTime): string {
   return text
     .trim()
     .replace(/^(?:(?:due|by|before|until|on) )+|[.!]$/gi, '')
@@ -142,6 +159,8 @@ function spellOut(text: string): string {
       'in ',
     )
     .replace(/\b(?:eod|(?:the )?end of (?:the )?day)\b/i, '5pm')
+    .replace(/\bmidnight\b/i, '11:59pm')
+    .replace(/\b(?:the )?day after tomorrow\b/i, today.plus({ days: 2 }).toISODate() ?? '')
     .replace(NUMERIC_DATE, (whole, first: string, mark: string, second: string, year?: string) => {
       if (mark === '.' && !year) return whole;
       const [a, b] = [Number(first), Number(second)];
@@ -154,18 +173,21 @@ function spellOut(text: string): string {
     });
 }
 
-/** chrono finds a date anywhere in a text, and would take "not friday" for Friday. */
-function parseWhole(text: string, from: DateTime): chrono.ParsedResult {
+/**
+ * chrono finds a date anywhere in a text, and would take "not friday" for Friday. It also reckons in
+ * the process's own zone, whichever it is given, so it gets the wall clock's time as a local one.
+ */
+function parseWhole(text: string, wall: DateTime): chrono.ParsedResult['start'] {
   const [result, other] = chrono.parse(
     text,
-    { instant: from.toJSDate(), timezone: from.offset },
-    { forwardDate: true },
+    wall.setZone('system', { keepLocalTime: true }).toJSDate(),
   );
   if (result?.end || other) throw new Unusable('names more than one time. Give one.');
-  if (!result || !/^(?:\W|at|the|this|of|in)*$/i.test(text.replace(result.text, '')))
+  if (!result || !/^(?:[\s,.]|at|the|this|of|in)*$/i.test(text.replace(result.text, '')))
     throw new Unusable(`is not a date that kept can read. ${EXAMPLES}`);
-  if (/\b(?:ago|last|yesterday|past \p{L})/iu.test(text)) throw new Unusable('has passed.');
-  return result;
+  if (Math.abs(result.start.get('timezoneOffset') ?? 0) > 14 * 60 || /[+-]\d\d:[6-9]\d/.test(text))
+    throw new Unusable('has an offset that no zone has.');
+  return result.start;
 }
 
 function unlessPast(at: number, now: number): number {

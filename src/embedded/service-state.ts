@@ -4,11 +4,16 @@ import type { Home } from '../storage/home.js';
 
 export const NAMESPACE = 'default';
 
+/** How long each gets to stop. The worker lets its sends finish, and the supervisor waits for it. */
+export const GRACE_MS = { worker: 16_000, supervisor: 20_000 };
+
 /** What a service is started with. A command that wants anything else replaces the service. */
 export interface ServiceSpec {
   build: string;
   host: string;
   alwaysServesUi: boolean;
+  /** When the digest is due, which the worker schedules as it starts. */
+  digest: string;
 }
 
 /** What a command gives a new supervisor. */

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { buildName } from '../build.js';
-import { present } from '../errors.js';
+import { BadInput, present } from '../errors.js';
 import { endMarked, endProcess } from '../processes/end.js';
 import { basicEnvironment } from '../processes/environment.js';
 import { readTail } from '../processes/log.js';
@@ -18,6 +18,7 @@ import type { Home } from '../storage/home.js';
 import { findTemporal } from './binary.js';
 import {
   addressOf,
+  GRACE_MS,
   ServiceFiles,
   type Orders,
   type Ports,
@@ -85,7 +86,7 @@ export class Service {
     try {
       this.files.down.write(true);
     } finally {
-      await endProcess(state.supervisor);
+      await endProcess(state.supervisor, GRACE_MS.supervisor);
       await endMarked(serviceMark(this.home.root));
     }
   }
@@ -100,13 +101,29 @@ export class Service {
     return { url: present(ui, 'the Web UI'), release: () => request.remove() };
   }
 
+  /** A typo in the settings must not keep anyone from a service that is running, to stop something there. */
   private spec(): ServiceSpec {
-    const { host, ui, variableNames } = readUserSettings(this.home);
+    try {
+      return this.wantedSpec();
+    } catch (error) {
+      const running = this.files.live()?.spec;
+      if (error instanceof BadInput && running?.build === buildName()) return running;
+      throw error;
+    }
+  }
+
+  private wantedSpec(): ServiceSpec {
+    const { host, ui, variableNames, digest, timezone } = readUserSettings(this.home);
     rememberVariables(this.home, variableNames, process.env);
     // Open runs listen on the queue of the name that they began with, so a new name waits for them.
     const lastHost = this.files.state.read()?.spec.host ?? host;
     const isHeld = lastHost !== host && RunFolder.open(this.home).length > 0;
-    return { build: buildName(), host: isHeld ? lastHost : host, alwaysServesUi: ui };
+    return {
+      build: buildName(),
+      host: isHeld ? lastHost : host,
+      alwaysServesUi: ui,
+      digest: digest ? `${digest.at} ${timezone}` : '',
+    };
   }
 
   private async untilReady(spec: ServiceSpec, needsUi = false): Promise<Endpoint> {

@@ -16,6 +16,7 @@ import { restartDelay, STEADY_MS } from './restarts.js';
 import { backUpIfBinaryChanged, choosePorts, isListening, serverArguments } from './server.js';
 import {
   addressOf,
+  GRACE_MS,
   ServiceFiles,
   type Ports,
   type Orders,
@@ -55,7 +56,7 @@ if (await claim()) {
   stopping.abort();
   ready.clear();
   publish({});
-  await endProcess(state.worker);
+  await endProcess(state.worker, GRACE_MS.worker);
   await endProcess(state.server);
 }
 process.exit(0);
@@ -70,7 +71,7 @@ async function claim(): Promise<boolean> {
     const incumbent = files.live();
     if (incumbent && (!replaces || isDeepStrictEqual(incumbent.spec, spec))) return false;
     // Under the lock, so that no command of the old build can bring that one back in between.
-    await endProcess(incumbent?.supervisor);
+    await endProcess(incumbent?.supervisor, GRACE_MS.supervisor);
     files.state.write(state);
     files.down.remove();
     return true;

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import prettyMs from 'pretty-ms';
 import which from 'which';
 import { present } from '../errors.js';
 import { JsonFile, makeFolder, readText } from '../storage/files.js';
@@ -21,6 +22,9 @@ export interface Command {
   /** An environment entry that no other command has. */
   mark: { name: string; value: string };
   stdinFile?: string;
+  /** By default bash, or else sh. */
+  shell?: string;
+  niceness?: number;
   timeoutMs: number;
   idleMs?: number;
   /** How often it is started, if it keeps vanishing. */
@@ -41,8 +45,8 @@ interface Progress {
   awakeMs: number;
 }
 
-export const MAX_OUTPUT_GB = 4;
-export const MAX_STARTS = 10;
+const MAX_OUTPUT_GB = 4;
+const MAX_STARTS = 10;
 const LINGER_MS = 5000;
 const TICK_MS = 100;
 const SAVE_EVERY_MS = 2000;
@@ -124,7 +128,7 @@ async function start(
   const env = { ...command.env, [command.mark.name]: command.mark.value, PWD: command.cwd };
   const args = [
     makeFolder(command.folder),
-    shellFor(command.env),
+    command.shell ?? shellFor(command.env),
     await command.script(),
     command.stdinFile ?? '/dev/null',
   ];
@@ -141,6 +145,8 @@ async function start(
   child.stdin.on('error', () => undefined);
   try {
     record(present(identify(present(child.pid, 'a process id')), 'the new process'));
+    if (command.niceness)
+      os.setPriority(child.pid as number, Math.max(command.niceness, os.getPriority()));
     child.stdin.write('go\n');
   } finally {
     child.stdin.end();
@@ -190,5 +196,31 @@ function saveIfPossible(file: JsonFile<Progress>, progress: Progress): void {
     file.write(progress);
   } catch {
     // The next save catches up.
+  }
+}
+
+export function succeeded(ending: Ending): boolean {
+  return ending.kind === 'exited' && ending.code === 0;
+}
+
+export function describeEnding(
+  ending: Ending,
+  command: Pick<Command, 'timeoutMs' | 'idleMs' | 'maxStarts'>,
+): string {
+  switch (ending.kind) {
+    case 'exited':
+      return `exited with ${ending.code}`;
+    case 'timeout':
+      return `was ended after its time limit of ${prettyMs(command.timeoutMs)}`;
+    case 'idle':
+      return `was ended after ${prettyMs(command.idleMs ?? 0)} without output`;
+    case 'flooded':
+      return `was ended for printing more than ${MAX_OUTPUT_GB} GB`;
+    case 'lingered':
+      return 'was ended for staying alive after its last word';
+    case 'vanished':
+      return command.maxStarts === 1
+        ? 'was killed before it could finish, or the machine stopped'
+        : `was killed ${MAX_STARTS} times before it could finish`;
   }
 }

@@ -29,16 +29,21 @@ export function endMarked(mark: string): Promise<void> {
 }
 
 /** Ends one process, and not its children. */
-export async function endProcess(id: ProcessId | null | undefined): Promise<void> {
+export async function endProcess(
+  id: ProcessId | null | undefined,
+  graceMs = GRACE_MS,
+): Promise<void> {
   if (isAlive(id))
-    await endProcesses((rows) =>
-      rows.filter((row) => row.pid === id?.pid && row.started === id.started),
+    await endProcesses(
+      (rows) => rows.filter((row) => row.pid === id?.pid && row.started === id.started),
+      graceMs,
     );
 }
 
 /** SIGTERM, then SIGKILL, until `select` finds nothing more. */
 async function endProcesses(
   select: (rows: ProcessRow[], known: (row: ProcessRow) => boolean) => ProcessRow[],
+  graceMs = GRACE_MS,
 ): Promise<void> {
   const asked = new Map<number, string>();
   const known = (row: ProcessRow): boolean => asked.get(row.pid) === row.started;
@@ -48,9 +53,9 @@ async function endProcesses(
     const targets = select(listProcesses(), known).filter((row) => row.pid !== process.pid);
     const waited = performance.now() - start;
     // What survives SIGKILL is another user's, or is stuck in the kernel.
-    if (targets.length === 0 || waited > GIVE_UP_MS) return;
+    if (targets.length === 0 || waited > graceMs + GIVE_UP_MS) return;
     for (const row of targets) {
-      if (waited > GRACE_MS) signal(row.pid, 'SIGKILL');
+      if (waited > graceMs) signal(row.pid, 'SIGKILL');
       else if (!known(row)) signal(row.pid, 'SIGTERM');
       asked.set(row.pid, row.started);
     }

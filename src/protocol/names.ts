@@ -13,6 +13,8 @@ export const WORKFLOWS = {
   task: 'planTask',
   commitment: 'commitment',
   message: 'message',
+  job: 'job',
+  digest: 'digest',
   sweep: 'sweep',
 } as const;
 
@@ -44,5 +46,6 @@ export const FAILURES = {
   alreadyOpen: 'AlreadyOpen',
   ending: 'RunIsEnding',
   runFailed: 'RunFailed',
+  jobFailed: 'JobFailed',
   quarantined: 'Quarantined',
 } as const;

@@ -10,7 +10,7 @@ import { classifyTrouble, readSignOff, type SignOff } from '../failures/agent-ev
 import { readResetTime } from '../failures/reset-time.js';
 import type { Setback } from '../failures/rungs.js';
 import { guardedEnvironment } from '../git/agent-guard.js';
-import type { Ending } from '../processes/detached.js';
+import { describeEnding, succeeded, type Ending } from '../processes/detached.js';
 import { capLog, readTail } from '../processes/log.js';
 import type { EvidenceRef } from '../protocol/run-state.js';
 import type { TurnRequest } from '../protocol/steps.js';
@@ -18,7 +18,7 @@ import type { Usage } from '../protocol/usage.js';
 import { oneLine } from '../text.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { AGENT_PART, CliSession } from './cli-session.js';
-import { describeEnding, keepEvidence, runPart, succeeded, type Part } from './commands.js';
+import { keepEvidence, runPart, type Part } from './commands.js';
 
 const LAST_WORDS_BYTES = 256 * 1024;
 

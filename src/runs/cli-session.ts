@@ -1,17 +1,14 @@
-import fs from 'node:fs';
 import path from 'node:path';
-import readline from 'node:readline';
-import { ADAPTERS } from '../agents/adapters.js';
+import { hasSaidAll, launchScript, readTranscript } from '../agents/launch.js';
 import type { Agent } from '../agents/lineup.js';
 import type { CliName } from '../agents/names.js';
-import { allowList, FORBIDDEN, READING, toolCaches } from '../agents/permissions.js';
-import { START_LINE, Transcript } from '../agents/transcript.js';
+import { allowList, READING } from '../agents/permissions.js';
+import { START_LINE, type Transcript } from '../agents/transcript.js';
 import { logOf } from '../processes/detached.js';
 import { readTail } from '../processes/log.js';
 import type { TurnRequest } from '../protocol/steps.js';
 import type { Usage } from '../protocol/usage.js';
 import { JsonFile } from '../storage/files.js';
-import { shellWord } from '../text.js';
 import type { ActiveRun } from './active-run.js';
 import type { Part } from './commands.js';
 import type { StepFolder } from './step-folder.js';
@@ -93,11 +90,7 @@ export class CliSession {
         return this.scriptFor(hasBegun ? session : this.before?.id);
       },
       beforeRestart: () => new Workspace(this.run, this.turn.worktree).removePlaceholders(),
-      isOver: () => {
-        const transcript = new Transcript(this.cli);
-        for (const line of readTail(this.log, 256 * 1024).split('\n')) transcript.read(line);
-        return transcript.end !== undefined;
-      },
+      isOver: () => hasSaidAll(this.cli, this.log),
     };
   }
 
@@ -117,42 +110,22 @@ export class CliSession {
     this.file.remove();
   }
 
-  private async read(): Promise<Transcript> {
-    const transcript = new Transcript(this.cli, this.before?.totals);
-    if (!fs.existsSync(this.log)) return transcript;
-    for await (const line of readline.createInterface({ input: fs.createReadStream(this.log) }))
-      transcript.read(line);
-    return transcript;
+  private read(): Promise<Transcript> {
+    return readTranscript(this.cli, this.log, this.before?.totals);
   }
 
   private scriptFor(session: string | undefined): string {
     const { snapshot, folder } = this.run;
-    const { permissions } = snapshot.settings;
-    const env = folder.env.read() ?? {};
-    const isReadOnly = this.turn.role === 'review';
-
-    const pathOf = (name: string): string => path.join(this.step.path, name);
-
-    const invocation = ADAPTERS[this.cli].invoke({
-      ...{ model: this.agent.model, confinement: this.agent.confinement, isReadOnly, pathOf, env },
-      // It comes from a log that the agent's commands can write to, and becomes an argument.
-      session: session && /^\w[\w-]*$/.test(session) ? session : undefined,
+    const leave = {
+      home: folder.home,
+      permissions: snapshot.settings.permissions,
       allowed: allowedCommands(this.run, this.turn),
-      forbidden: FORBIDDEN,
-      writable: [
-        ...toolCaches(env['HOME']),
-        ...permissions.write.map((name) => name.replace(/^~(?=\/)/, env['HOME'] ?? '~')),
-      ],
-      unreadable: ['.env', 'token', 'config.yaml'].map((name) => folder.home.path(name)),
+      isReadOnly: this.turn.role === 'review',
+    };
+    return launchScript(this.agent, leave, {
+      folder: this.step.path,
+      env: folder.env.read() ?? {},
+      session,
     });
-    for (const [name, text] of Object.entries(invocation.files ?? {}))
-      fs.writeFileSync(pathOf(name), text, { flush: true });
-    return [
-      `printf '\\n%s\\n' ${shellWord(START_LINE)}`,
-      ...Object.entries(invocation.env ?? {}).map(([name, value]) =>
-        value === undefined ? `unset ${name}` : `export ${name}=${shellWord(value)}`,
-      ),
-      `exec ${[this.agent.program, ...invocation.args].map(shellWord).join(' ')}`,
-    ].join('\n');
   }
 }

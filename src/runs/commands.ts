@@ -1,14 +1,13 @@
 // Running one of a step's commands, and keeping the evidence if it fails.
 import fs from 'node:fs';
-import prettyMs from 'pretty-ms';
 import { present } from '../errors.js';
 import type { GateDiagnosis } from '../failures/diagnosis.js';
 import { readOutput } from '../failures/read-output.js';
 import {
+  describeEnding,
   logOf,
-  MAX_OUTPUT_GB,
-  MAX_STARTS,
   runDetached,
+  succeeded,
   type Command,
   type Ending,
 } from '../processes/detached.js';
@@ -64,10 +63,6 @@ export async function runPart(
   return { ending, log: logOf(folder) };
 }
 
-export function succeeded(ending: Ending): boolean {
-  return ending.kind === 'exited' && ending.code === 0;
-}
-
 /** Runs a gate or the set-up. Gives `null` if it passed. */
 export function runCheck(
   run: ActiveRun,
@@ -112,21 +107,4 @@ async function examine(run: ActiveRun, step: Step, part: Part, ending: Ending): 
 export function keepEvidence(step: Step, part: number, evidence: Evidence): EvidenceRef {
   step.folder.evidence(part).write(evidence);
   return { step: step.folder.number, part };
-}
-
-export function describeEnding(ending: Ending, part: Part): string {
-  switch (ending.kind) {
-    case 'exited':
-      return `exited with ${ending.code}`;
-    case 'timeout':
-      return `was ended after its time limit of ${prettyMs(part.timeoutMs)}`;
-    case 'idle':
-      return `was ended after ${prettyMs(part.idleMs ?? 0)} without output`;
-    case 'flooded':
-      return `was ended for printing more than ${MAX_OUTPUT_GB} GB`;
-    case 'lingered':
-      return 'was ended for staying alive after its last word';
-    case 'vanished':
-      return `was killed ${MAX_STARTS} times before it could finish`;
-  }
 }

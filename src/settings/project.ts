@@ -19,7 +19,7 @@ const pattern = z.string().trim().min(1).refine(compiles, 'this is not a valid r
 
 const NEEDS_AGENT = `expected one of ${CLI_NAMES.join(', ')}; or {use: …, model: …}; or {command: "…"}`;
 
-const agent = z.preprocess(
+export const agentChoice = z.preprocess(
   (value) => (typeof value === 'string' ? (parseCliChoice(value) ?? value) : value),
   z
     .strictObject(
@@ -40,8 +40,8 @@ const agent = z.preprocess(
 );
 
 const schema = z.strictObject({
-  agent: agent.optional(),
-  fallback: agent.optional(),
+  agent: agentChoice.optional(),
+  fallback: agentChoice.optional(),
   parallel: count(1, 64).default(4),
   setup: z.union([z.literal(false), z.literal(''), command]).optional(),
   copy: listOf(pathInRepository).default([]),
@@ -76,7 +76,7 @@ const schema = z.strictObject({
     })
     .prefault({}),
   budgetUsd: z.number().positive().optional(),
-  review: z.union([z.boolean(), agent], `expected true, false or an agent`).default(false),
+  review: z.union([z.boolean(), agentChoice], `expected true, false or an agent`).default(false),
   topic: topicName.optional(),
   reports: z.string().trim().min(1).optional(),
 });

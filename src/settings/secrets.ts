@@ -7,6 +7,13 @@ import { readText } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import { readUserSettings } from './user.js';
 
+/** The files that no agent is to read. */
+export function secretFiles(home: Home): string[] {
+  return ['.env', 'token', 'webhook-secret', 'config.yaml', 'service/variables.json'].map((name) =>
+    home.path(name),
+  );
+}
+
 /** The bearer token of the HTTP API. */
 export function apiToken(home: Home): string {
   return secretIn(home.path('token'), () => `kept_${randomBytes(32).toString('base64url')}`);

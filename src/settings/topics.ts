@@ -1,6 +1,6 @@
 // The topics of config.yaml, before their `${NAME}`s are filled in.
 import { z } from 'zod';
-import { command } from './values.js';
+import { command, timeOfDay } from './values.js';
 
 export const INBOX = 'inbox';
 
@@ -11,18 +11,18 @@ const url = text.regex(
 );
 const id = z.union([text, z.int().transform(String)], 'expected an id; quote a long or dotted one');
 
-const CLOCK = String.raw`([01]?\d|2[0-3])(?::([0-5]\d))?`;
-const QUIET_HOURS = new RegExp(`^${CLOCK} *(?:[-–—]|to) *${CLOCK}$`);
+const numericId = id.refine(
+  (value) => /^(?:\d+|\$\{\w+\})$/.test(value),
+  "expected the thread's number",
+);
 
-/** From and to, in minutes after midnight. */
-const quiet = z.string().transform((range, context): [number, number] => {
-  const match = QUIET_HOURS.exec(range.trim());
-  const minutes = (group: number): number =>
-    Number(match?.[group]) * 60 + Number(match?.[group + 1] ?? 0);
-  if (match && minutes(1) !== minutes(3)) return [minutes(1), minutes(3)];
-  context.addIssue('expected two different times on the 24-hour clock, such as "22:00-08:00"');
-  return z.NEVER;
-});
+/** From and to. */
+const quiet = z
+  .preprocess(
+    (range) => (typeof range === 'string' ? range.split(/[-–—]|\bto\b/) : range),
+    z.tuple([timeOfDay, timeOfDay], 'expected two times, such as 22:00-08:00'),
+  )
+  .refine(([from, to]) => from !== to, 'expected two different times');
 
 const common = { quiet: quiet.optional() };
 
@@ -32,7 +32,7 @@ const byType = z.discriminatedUnion('type', [
     ...common,
     token: text,
     chat: id,
-    thread: id.optional(),
+    thread: numericId.optional(),
     api: url.default('https://api.telegram.org'),
   }),
   z.strictObject({
@@ -44,7 +44,7 @@ const byType = z.discriminatedUnion('type', [
     thread: z.string("expected the parent message's ts, in quotes").optional(),
     api: url.default('https://slack.com/api'),
   }),
-  z.strictObject({ type: z.literal('discord'), ...common, url, thread: id.optional() }),
+  z.strictObject({ type: z.literal('discord'), ...common, url, thread: numericId.optional() }),
   z.strictObject({ type: z.literal('ntfy'), ...common, url, token: text.optional() }),
   z.strictObject({ type: z.literal('webhook'), ...common, url, secret: text.optional() }),
   z.strictObject({ type: z.literal('command'), ...common, command }),

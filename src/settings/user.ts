@@ -3,7 +3,7 @@ import { BadInput } from '../errors.js';
 import type { Home } from '../storage/home.js';
 import { readUserFile } from '../storage/user-file.js';
 import { DEFAULT_INBOX, INBOX, topicSchema, type Topic } from './topics.js';
-import { duration, listOf, systemTimeZone, timeZone, topicName } from './values.js';
+import { duration, listOf, systemTimeZone, timeOfDay, timeZone, topicName } from './values.js';
 import { expand, namesIn, readVariables } from './variables.js';
 import { parseSettings } from './yaml-file.js';
 
@@ -15,6 +15,8 @@ export interface UserSettings {
   ui: boolean;
   topics: Map<string, Topic>;
   reminders: { retry: number[]; dryRun: boolean };
+  /** The daily digest, at so many minutes after midnight. */
+  digest?: { at: number; topic: string };
   /** The variables that the file takes values from. */
   variableNames: string[];
   /** Those of them that topics use. */
@@ -30,25 +32,34 @@ const reminders = z
   })
   .prefault({});
 
-const schema = z.strictObject({
-  host: z
-    .string()
-    .regex(/^[\w.-]{1,100}$/, 'expected a name of letters, digits, dots and dashes')
-    .optional(),
-  timezone: timeZone.optional(),
-  ui: z.boolean().default(false),
-  topics: z
-    .record(topicName, topicSchema)
-    .refine(
-      (topics) => (topics[INBOX]?.type ?? INBOX) === INBOX,
-      'the topic "inbox" has to have the type inbox',
-    )
-    .default({}),
-  reminders,
-});
+const schema = z
+  .strictObject({
+    host: z
+      .string()
+      .regex(/^[\w.-]{1,100}$/, 'expected a name of letters, digits, dots and dashes')
+      .optional(),
+    timezone: timeZone.optional(),
+    ui: z.boolean().default(false),
+    topics: z
+      .record(topicName, topicSchema)
+      .refine(
+        (topics) => (topics[INBOX]?.type ?? INBOX) === INBOX,
+        'the topic "inbox" has to have the type inbox',
+      )
+      .default({}),
+    reminders,
+    digest: z
+      .strictObject({ at: timeOfDay.prefault('08:00'), topic: topicName.default(INBOX) })
+      .optional(),
+  })
+  .refine(
+    ({ digest, topics }) =>
+      !digest || digest.topic === INBOX || Object.hasOwn(topics, digest.topic),
+    { path: ['digest', 'topic'], error: 'there is no such topic' },
+  );
 
 /** Every send reads the file anew, and a burst of them should parse it once. */
-let last: { source: string; settings: UserSettings } | undefined;
+let last: { file: string; source: string; settings: UserSettings } | undefined;
 
 /** `$KEPT_HOME/config.yaml`. */
 export function readUserSettings(home: Home): UserSettings {
@@ -77,7 +88,7 @@ export function readUserSettings(home: Home): UserSettings {
     variableNames,
     secretNames: namesIn(JSON.stringify(written.topics)),
   };
-  last = { source, settings };
+  last = { file, source, settings };
   return settings;
 }
 
@@ -89,10 +100,12 @@ export function userSettingsOrDefaults(
     return readUserSettings(home);
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
+    if (last?.file === home.path('config.yaml')) return last.settings;
     return {
       timezone: systemTimeZone(),
       topics: new Map([[INBOX, DEFAULT_INBOX]]),
-      reminders: reminders.parse(undefined),
+      // The file may well ask for a dry run.
+      reminders: reminders.parse({ dryRun: true }),
     };
   }
 }

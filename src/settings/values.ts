@@ -1,5 +1,5 @@
 // The kinds of value that several settings files have.
-import { IANAZone } from 'luxon';
+import { DateTime, IANAZone } from 'luxon';
 import ms from 'ms';
 import { z } from 'zod';
 
@@ -73,3 +73,14 @@ export const topicName = z
     /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,63}$/u,
     "expected a topic's name: letters, digits, dots and dashes",
   );
+
+/** In minutes after midnight. */
+export const timeOfDay = z.coerce.string().transform((text, context) => {
+  const written = text.replace(/\s/g, '').replace(/^24(?=:00$|$)/, '0');
+  const time = ['H:mm', 'H', 'h:mma', 'ha']
+    .map((format) => DateTime.fromFormat(written, format, { zone: 'UTC', locale: 'en' }))
+    .find(({ isValid }) => isValid);
+  if (time) return time.hour * 60 + time.minute;
+  context.addIssue('expected a time of day, such as 08:00 or 10pm');
+  return z.NEVER;
+});

@@ -12,8 +12,12 @@ export function readUserFile(file: string, maxMegabytes: number): string | undef
     if (stat.size > maxMegabytes * 2 ** 20) {
       throw new Error(`it is larger than the limit of ${maxMegabytes} MB. Split it up`);
     }
-    return legacyHookDecode(fs.readFileSync(file), 'utf-8');
+    return decodeUserText(fs.readFileSync(file));
   } catch (cause) {
     throw new BadInput(`Cannot read ${file}: ${messageOf(cause)}.`, { cause });
   }
+}
+
+export function decodeUserText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes, 'utf-8');
 }

@@ -42,6 +42,15 @@ export class Courier {
     return sending;
   }
 
+  /** Frees the turn of a message that will not come back for it. */
+  forget(id: string): void {
+    for (const lane of this.lanes.values()) lane.forget(id);
+  }
+
+  async drain(): Promise<void> {
+    await Promise.allSettled(this.inFlight.values());
+  }
+
   private async attempt(message: Message): Promise<SendResult> {
     let topics: Map<string, Topic>;
     try {

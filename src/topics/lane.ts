@@ -16,10 +16,12 @@ export class Lane {
   private bookedUntil = 0;
   private busyUntil = 0;
   private heldUntil = 0;
+  private gapMs = 0;
   private readonly starts = new Map<string, number>();
 
   take(id: string, { gapMs, burst = 1, atOnce }: Pace, now: number): Turn {
     if (this.bookedUntil < now - FORGET_MS) this.promised.clear();
+    this.gapMs = gapMs;
     const allowance = (burst - 1) * gapMs;
     const earliest = Math.max(now, this.heldUntil, this.busyUntil - allowance);
     const isFull = this.starts.size >= atOnce;
@@ -42,6 +44,12 @@ export class Lane {
     this.busyUntil = Math.max(this.busyUntil, startsAt) + gapMs;
     this.starts.set(id, startsAt);
     return { startsAt };
+  }
+
+  forget(id: string): void {
+    if (!this.promised.delete(id)) return;
+    const last = [...this.promised.values()].reduce((latest, turn) => Math.max(latest, turn), 0);
+    this.bookedUntil = Math.min(this.bookedUntil, Math.max(this.busyUntil, last + this.gapMs));
   }
 
   /** `waitUntil` is what the provider has asked of this message, and so of all. */

@@ -3,6 +3,7 @@ import type { Topic, TopicOf } from '../settings/topics.js';
 import { expand, namesIn, readVariables } from '../settings/variables.js';
 import type { Home } from '../storage/home.js';
 import { oneLine, printable } from '../text.js';
+import { basicLogin } from './post.js';
 import { MustWait, type Message, type Pace, type Transport } from './transport.js';
 import { command } from './transports/command.js';
 import { discord } from './transports/discord.js';
@@ -99,5 +100,14 @@ function secretsIn(topic: Topic): string[] {
   if (!url) return [token, secret];
   const { password, pathname, searchParams } = new URL(url);
   const steps = pathname.split('/').filter((step) => step.length >= 12);
-  return [token, secret, url, password, pathname, ...steps, ...searchParams.values()];
+  return [
+    token,
+    secret,
+    url,
+    password,
+    basicLogin(new URL(url)),
+    pathname,
+    ...steps,
+    ...searchParams.values(),
+  ];
 }

@@ -1,4 +1,5 @@
 import os from 'node:os';
+import { unescape } from 'node:querystring';
 import { hasCode, messageOf } from '../errors.js';
 import { MustWait } from './transport.js';
 
@@ -47,6 +48,13 @@ export class Answer {
   }
 }
 
+/** A URL's user and password as a header has them, since fetch takes no such URL. */
+export function basicLogin({ username, password }: URL): string {
+  return username || password
+    ? Buffer.from(unescape(`${username}:${password}`)).toString('base64')
+    : '';
+}
+
 /** A body that is no string goes as JSON. Redirects are not followed: they would carry the token along. */
 export async function post(
   url: string | URL,
@@ -54,10 +62,7 @@ export async function post(
   headers: Record<string, string> = {},
 ): Promise<Answer> {
   const target = new URL(url);
-  const login =
-    target.username || target.password
-      ? decodeURIComponent(`${target.username}:${target.password}`)
-      : '';
+  const login = basicLogin(target);
   target.username = target.password = '';
   try {
     const response = await fetch(target, {
@@ -66,7 +71,7 @@ export async function post(
       headers: {
         'content-type': 'application/json; charset=utf-8',
         'user-agent': 'kept',
-        ...(login && { authorization: `Basic ${Buffer.from(login).toString('base64')}` }),
+        ...(login && { authorization: `Basic ${login}` }),
         ...headers,
       },
       redirect: 'manual',

@@ -11,7 +11,7 @@ import { FAILURES } from '../protocol/names.js';
 import { handleUpdates } from './commitment/updates.js';
 import { Keeper, type Carried } from './commitment/keeper.js';
 import { rootCause } from './host.js';
-import { settings } from './sending.js';
+import { local } from './sending.js';
 
 /** Far below Temporal's limit, and quick to replay. */
 const MAX_HISTORY = 1000;
@@ -60,7 +60,7 @@ async function open(input: CommitmentInput, carried: Carried | undefined): Promi
       'run: this is set by kept run --check-in.',
       FAILURES.badInput,
     );
-  const terms = await settings
+  const terms = await local
     .readTerms(written, workflowInfo().startTime.getTime())
     .catch((error: unknown) => {
       throw rootCause(error);

@@ -1,4 +1,9 @@
-import { ActivityFailure, ChildWorkflowFailure, proxyActivities } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  ChildWorkflowFailure,
+  proxyActivities,
+  type ActivityInterfaceFor,
+} from '@temporalio/workflow';
 import type { HostActivities, SharedActivities } from '../activities/index.js';
 import { messageOf } from '../errors.js';
 import { hostQueue } from '../protocol/names.js';
@@ -8,8 +13,11 @@ import { hostQueue } from '../protocol/names.js';
  * An attempt ends early only when its worker is lost, and the next one attaches to the same work.
  * Deadlines are the activities' own business, since they count only time awake.
  */
-export function onHost(host: string, summary: string): HostActivities {
-  return proxyActivities<HostActivities>({
+export function onHost<Activities = HostActivities>(
+  host: string,
+  summary: string,
+): ActivityInterfaceFor<Activities> {
+  return proxyActivities<Activities>({
     taskQueue: hostQueue(host),
     summary,
     startToCloseTimeout: '30 days',

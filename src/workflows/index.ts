@@ -3,3 +3,5 @@ export { planTask } from './plan-task.js';
 export { sweep } from './sweep.js';
 export { commitment } from './commitment.js';
 export { message } from './message.js';
+export { job } from './job.js';
+export { digest } from './digest.js';

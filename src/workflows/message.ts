@@ -2,7 +2,7 @@ import { ApplicationFailure, proxyActivities, sleep } from '@temporalio/workflow
 import type { OutboxActivities } from '../activities/messages.js';
 import { afterAttempt, type MessageRef, type Outcome, type Tries } from '../protocol/delivery.js';
 import { FAILURES, hostQueue } from '../protocol/names.js';
-import { resultOf, SEND_OPTIONS, settings } from './sending.js';
+import { resultOf, SEND_OPTIONS, local } from './sending.js';
 
 /** Gets one of kept's own messages to its topic in five attempts, or else into the inbox. */
 export async function message({ host, id, topic }: MessageRef): Promise<void> {
@@ -15,7 +15,7 @@ export async function message({ host, id, topic }: MessageRef): Promise<void> {
       await sleep(tries.nextAt - Date.now(), { summary: 'Until the next attempt' });
     const result = await resultOf(outbox.sendMessage(id));
     if (result.kind === 'sent') return;
-    const { retryMs } = await settings.sendPolicy(topic);
+    const { retryMs } = await local.sendPolicy(topic);
     ({ tries, outcome } = afterAttempt(
       { ...tries, attempts: tries.attempts + 1 },
       result,

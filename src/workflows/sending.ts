@@ -1,10 +1,10 @@
 // What every workflow that sends a message needs.
 import { ActivityFailure, proxyLocalActivities, type ActivityOptions } from '@temporalio/workflow';
-import type { SettingsActivities } from '../activities/messages.js';
+import type { LocalActivities } from '../activities/messages.js';
 import type { SendResult } from '../protocol/delivery.js';
 import { describeError } from './host.js';
 
-export const settings = proxyLocalActivities<SettingsActivities>({
+export const local = proxyLocalActivities<LocalActivities>({
   startToCloseTimeout: '10 seconds',
   retry: { initialInterval: '200 ms', maximumAttempts: 5 },
 });

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { addJob } from '../support/jobs.js';
 import { Machine, ROOT } from '../support/machine.js';
 import { BUG, Project, reportOf, statesOf } from '../support/project.js';
 import { eventually } from '../support/wait.js';
@@ -31,6 +32,15 @@ export function testRealCli(name, broken = []) {
     ].join(path.delimiter);
     // Whatever else a CLI tries to reach ends at the mock too.
     Object.assign(machine.env, cli.env(url), { PATH, HTTPS_PROXY: url, NO_PROXY: '127.0.0.1' });
+    // A job gets nothing from a shell.
+    const forJobs = { ...cli.env(url), HTTPS_PROXY: url, NO_PROXY: '127.0.0.1' };
+    fs.mkdirSync(machine.home);
+    fs.writeFileSync(
+      path.join(machine.home, '.env'),
+      Object.entries(forJobs)
+        .map(([key, value]) => `${key}='${value}'\n`)
+        .join(''),
+    );
     for (const [file, text] of Object.entries(cli.files(url))) {
       fs.mkdirSync(path.dirname(path.join(machine.folder, file)), { recursive: true });
       fs.writeFileSync(path.join(machine.folder, file), text);
@@ -98,6 +108,45 @@ export function testRealCli(name, broken = []) {
     expect(project.filesOn()).toEqual(['crop.txt']);
     expect(reportOf(run)).toMatch(/## Denied to agents[^]*\$ git push/);
   });
+
+  test("a job's prompt works in its folder, and not outside it", async () => {
+    const project = projectOf([{}]);
+    model.willAnswer(
+      cli.write('crop.txt', 'tomatoes'),
+      cli.shell(`touch ${project.scene}/escaped`),
+      'Done.',
+    );
+    await (await addJob(machine, 'sow', { body: 'Sow marigolds.' }, project)).fire();
+    expect(model.requests[0]).toContain('Sow marigolds.');
+    expect(
+      [`${project.root}/crop.txt`, `${project.scene}/escaped`].map((file) => fs.existsSync(file)),
+    ).toEqual([true, false]);
+  });
+
+  if (name === 'claude') {
+    test('a job with a tool list has no other tools', async () => {
+      const project = projectOf([{}]);
+      model.willAnswer(
+        cli.write('written', ''),
+        cli.shell('touch touched'),
+        cli.shell('mkdir made'),
+        'Done.',
+      );
+      await (
+        await addJob(
+          machine,
+          'listed',
+          { body: 'Sow.', toolAllowlist: 'Read, Bash(mkdir:*)' },
+          project,
+        )
+      ).fire();
+      expect(
+        ['written', 'touched', 'made'].filter((file) =>
+          fs.existsSync(path.join(project.root, file)),
+        ),
+      ).toEqual(['made']);
+    });
+  }
 
   test('with full access it can write outside', async () => {
     const project = projectOf([{}], { permissions: { access: 'full' } });

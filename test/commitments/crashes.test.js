@@ -84,6 +84,20 @@ test('between the receipt and the stamp of the last attempt: it is stamped, and 
   ]);
 });
 
+test('an orderly stop lets a send finish, so that it is not made again', async () => {
+  ops.answer = () =>
+    eventually(
+      () => !JSON.parse(fs.readFileSync(path.join(machine.home, 'service/state.json'))).isReady,
+    ).then(() => [200]);
+  const commitment = await add();
+  await ops.received();
+  await machine.json(['down']);
+  api = await machine.api();
+  expect([(await settled(commitment)).checkInReminderAttempts, ops.requests.length]).toEqual([
+    1, 1,
+  ]);
+});
+
 test('in every attempt: a crash loop buys no sixth', async () => {
   ops.answer = () => machine.signal(['worker']).then(() => NEVER);
   const { id } = await add('in 1 second');

@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import { Readable } from 'node:stream';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Validator } from '@seriousme/openapi-schema-validator';
@@ -56,6 +58,14 @@ test('HTTP wants its token, names a bad field, and has a limit', async () => {
     const answer = await api(...call);
     expect([call[0], answer.status, answer.body.field]).toEqual([call[0], status, field]);
   }
+});
+
+test('a body may come in chunks', async () => {
+  const token = fs.readFileSync(`${machine.home}/token`, 'utf8').trim();
+  const options = { method: 'POST', headers: { authorization: `Bearer ${token}` }, duplex: 'half' };
+  const url = `${(await machine.json(['status'])).api}/commitments`;
+  const response = await fetch(url, { ...options, body: Readable.from(JSON.stringify(promise)) });
+  expect(response.status).toBe(201);
 });
 
 test('the OpenAPI document is valid, and says what the API answers', async () => {

@@ -207,6 +207,7 @@ test('a broken config.yaml makes a reminder wait, and a secret from the shell st
   expect(await until({ id }, 'checkInReminderError')).toMatchObject({ checkInReminderAttempts: 0 });
   expect((await machine.json(['status'])).attention.join()).toContain('config.yaml:1');
 
+  await machine.json(['commitment', 'list']);
   fs.writeFileSync(file, sound);
   await until({ id }, 'checkInReminderSentAt');
   expect(ops.requests[1].url).toBe('/planted-secret');

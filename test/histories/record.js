@@ -167,38 +167,68 @@ async function committed() {
     .json(['inbox'])
     .then((all) => all.filter(({ kind }) => kind === 'run'));
   await record('message-sent', `run-${sent.id}`);
-  const input = JSON.stringify({ host: 'absent', id: 'msg_0', topic: 'inbox' });
-  await machine.temporal(
+  await withInput('start', 'message', { host: 'absent', id: 'msg_0', topic: 'inbox' });
+  await recordOpen('message');
+}
+
+async function fired() {
+  const project = new Project(machine, [{}]);
+  const jobs = {
+    overrun: 'gate: "true"\nrun: sleep 1; exit 1\nexpectedDurationMinutes: 0.005',
+    skipped: 'gate: "false"\nrun: "true"',
+    planned: 'plan: plan.md',
+  };
+  for (const [name, keys] of Object.entries(jobs)) {
+    project.write({ [`${name}.md`]: `---\nschedule: "@yearly"\n${keys}\n---\n` });
+    await project.json(['job', 'add', `${name}.md`]);
+    await record(
+      `job-${name}`,
+      (await project.json(['job', 'run', name], Number(name === 'overrun'))).id,
+    );
+  }
+  await withInput('start', 'job', { host: 'absent', name: 'x' });
+  await recordOpen('job');
+}
+
+function withInput(verb, type, input) {
+  return machine.temporal(
     'workflow',
-    'start',
+    verb,
     '-t',
     'kept',
     '--type',
-    'message',
+    type,
     '-w',
-    'message',
+    type,
     '-i',
-    input,
+    JSON.stringify(input),
   );
-  await eventually(async () => (await record('message-open', 'message')).events.length > 4);
 }
 
-async function swept() {
-  const sweep = (verb, host) =>
-    machine.temporal(
-      'workflow',
-      verb,
-      ...['--task-queue', 'kept', '--type', 'sweep', '--workflow-id', 'sweep'],
-      ...['--input', JSON.stringify({ host })],
-    );
-  await sweep('execute', 'recorder');
-  await record('sweep-closed', 'sweep');
-  await sweep('start', 'absent');
-  await eventually(async () => (await record('sweep-open', 'sweep')).events.length > 4);
+function recordOpen(type) {
+  return eventually(async () => (await record(`${type}-open`, type)).events.length > 4);
+}
+
+async function builtIn() {
+  for (const type of ['sweep', 'digest']) {
+    await withInput('execute', type, { host: 'recorder' });
+    await record(`${type}-closed`, type);
+    await withInput('start', type, { host: 'absent' });
+    await recordOpen(type);
+  }
 }
 
 try {
-  for (const scenario of [everyRung, steered, failed, reviewedAfterLimit, long, committed, swept])
+  for (const scenario of [
+    everyRung,
+    steered,
+    failed,
+    reviewedAfterLimit,
+    long,
+    committed,
+    fired,
+    builtIn,
+  ])
     await scenario();
 } finally {
   await machine.dispose();

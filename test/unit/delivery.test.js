@@ -38,6 +38,13 @@ test('a wait for the network or for a turn costs no attempt', () => {
   );
 });
 
+test('messages that are withdrawn give their turns back', () => {
+  const [lane, pace] = [new Lane(), { gapMs: 3000, atOnce: 4 }];
+  for (const id of 'abcdef') lane.take(id, pace, 1e6);
+  for (const id of 'cdef') lane.forget(id);
+  expect(lane.take('g', pace, 1e6)).toEqual({ comeBackAt: 1e6 + 6000 });
+});
+
 test('a backlog drains at the pace of its lane, however late its messages come back', () => {
   const paces = fc.record({
     gapMs: fc.constantFrom(0, 1000, 3000),

@@ -1,8 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { DateTime } from 'luxon';
 import { readWhen } from '../../src/commitments/when.js';
 import { BadInput } from '../../src/errors.js';
 import { quietUntil } from '../../src/topics/quiet.js';
+import { ROOT } from '../support/machine.js';
 
 const ZONE = 'America/New_York';
 /** A Wednesday. The clocks go forward on the Sunday after. */
@@ -32,6 +34,11 @@ test.each([
   ['in 1.5 hours', '2031-03-05 15:50'],
   ['in 96 hours', '2031-03-09 15:20'],
   ['in 4 days', '2031-03-09 14:20'],
+  ['tomorrow 17', '2031-03-06 17:00'],
+  ['tonight at midnight', '2031-03-05 23:59'],
+  ['the day after tomorrow', '2031-03-07 09:00'],
+  ['friday UTC', '2031-03-07 04:00'],
+  ['in half an hour', '2031-03-05 14:50'],
   ['3d', '2031-03-08 14:20'],
   ['in 5 days at 8am', '2031-03-10 08:00'],
   ['now', '2031-03-05 14:20'],
@@ -65,6 +72,9 @@ test.each([
   ['sunday 2:30am', 'skips'],
   ['2031-03-09T02:30', 'skips'],
   ['2031-11-02 01:30', 'comes twice'],
+  ['завтра 5pm', 'not a date'],
+  ['friday night at 1', 'either of two days'],
+  ['2031-03-07T17:00+25:00', 'offset'],
   ['yesterday', 'has passed'],
   ['today at 9am', 'has passed'],
   ['2 hours ago', 'has passed'],
@@ -102,6 +112,27 @@ test('a weekday and a time mean the next such moment on the clock of the zone', 
       },
     ),
   );
+});
+
+test('a month after the 31st is the end of a shorter one', () => {
+  expect(new Date(readWhen('in 1 month', Date.UTC(2031, 0, 31), 'UTC')).toISOString()).toMatch(
+    /^2031-02-28/,
+  );
+});
+
+test("the process's own zone changes nothing", () => {
+  const script = `
+    const { readWhen } = await import('./dist/commitments/when.js');
+    for (const text of ['friday 5pm', 'march 7 9am', 'tomorrow', 'in 3 hours', 'in 2 days', '8pm'])
+      for (let hour = 0; hour < 130; hour += 7) console.log(readWhen(text, ${NOW} + hour * 36e5, 'Europe/Berlin'));`;
+  const [first, ...others] = ['UTC', 'America/Los_Angeles', 'Asia/Tokyo'].map((TZ) =>
+    execFileSync(process.execPath, ['--input-type=module', '-e', script], {
+      cwd: ROOT,
+      env: { TZ },
+      encoding: 'utf8',
+    }).split('\n'),
+  );
+  expect(others).toEqual([first, first]);
 });
 
 test('any words are refused, or are not in the past', () => {

@@ -59,13 +59,14 @@ export const claude: Adapter<Event> = {
   },
 
   invoke(launch) {
-    const { model, session, env } = launch;
+    const { model, session, env, tools } = launch;
     return {
       args: [
         ...['-p', '--output-format', 'stream-json', '--verbose', '--permission-mode', 'dontAsk'],
         ...['--settings', launch.pathOf('claude-settings.json')],
         // The user's MCP servers run outside any sandbox.
-        ...(launch.confinement === 'none' ? [] : ['--strict-mcp-config']),
+        ...(launch.confinement === 'none' && !tools ? [] : ['--strict-mcp-config']),
+        ...(tools ? [`--tools=${[...new Set(tools.map(toolOf))].join()}`] : []),
         ...(model ? ['--model', model] : []),
         ...(session ? ['--resume', session] : []),
       ],
@@ -74,7 +75,7 @@ export const claude: Adapter<Event> = {
         CLAUDE_CODE_MAX_RETRIES: env['CLAUDE_CODE_MAX_RETRIES'] ?? '3',
         CLAUDECODE: undefined,
       },
-      files: { 'claude-settings.json': JSON.stringify(settingsFor(launch)) },
+      files: { 'claude-settings.json': JSON.stringify(narrowed(settingsFor(launch), tools)) },
     };
   },
 
@@ -95,6 +96,34 @@ export const claude: Adapter<Event> = {
   },
 };
 
+interface Settings {
+  permissions: { allow: string[]; deny: string[] };
+  sandbox?: object;
+}
+
+function toolOf(rule: string): string {
+  return rule.split('(')[0] ?? rule;
+}
+
+/** A tool that is listed by name has its usual bounds. One that is listed by rules has only those. */
+function narrowed(settings: Settings, tools: string[] | undefined): Settings {
+  if (!tools) return settings;
+  // An Edit rule covers every tool that writes a file.
+  const isNamed = (rule: string): boolean =>
+    tools.includes(toolOf(rule)) || (toolOf(rule) === 'Edit' && tools.includes('Write'));
+  const own = tools.filter((tool) => !['Bash', 'Edit', 'Write', 'Read'].includes(tool));
+  return {
+    permissions: {
+      ...settings.permissions,
+      allow: [...settings.permissions.allow.filter(isNamed), ...own],
+    },
+    sandbox: {
+      ...settings.sandbox,
+      ...(!tools.includes('Bash') && { autoAllowBashIfSandboxed: false }),
+    },
+  };
+}
+
 function settingsFor({
   confinement,
   isReadOnly,
@@ -102,7 +131,7 @@ function settingsFor({
   forbidden,
   writable,
   unreadable,
-}: Launch): object {
+}: Launch): Settings {
   const bash = (command: string): string => `Bash(${command}:*)`;
   const deny = [...forbidden.map(bash), ...unreadable.map((file) => `Read(/${file})`)];
   if (isReadOnly)

@@ -35,6 +35,14 @@ export function addServiceCommands(program: Command): void {
     'ui',
   );
 
+  const login = program.command('service').description('start kept at login');
+  handled(
+    login.command('install').description('add a systemd user unit or a launchd agent'),
+    service,
+    'install',
+  );
+  handled(login.command('uninstall').description('remove it'), service, 'uninstall');
+
   program.commandsGroup('Other:');
   handled(
     program

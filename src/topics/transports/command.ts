@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { logOf, runDetached } from '../../processes/detached.js';
+import { describeEnding, logOf, runDetached, succeeded } from '../../processes/detached.js';
 import { basicEnvironment } from '../../processes/environment.js';
 import { readTail } from '../../processes/log.js';
 import type { TopicOf } from '../../settings/topics.js';
@@ -42,11 +42,8 @@ export const command: Transport<TopicOf<'command'>> = {
         },
         new AbortController().signal,
       );
-      if (ending.kind === 'exited' && ending.code === 0) return;
-      const how =
-        ending.kind === 'exited'
-          ? `exited with ${ending.code}`
-          : `did not finish in ${SEND_TIMEOUT_MS / 1000} s`;
+      if (succeeded(ending)) return;
+      const how = describeEnding(ending, { timeoutMs: SEND_TIMEOUT_MS, maxStarts: 1 });
       throw new Error(
         `The command ${how}. ${readTail(logOf(folder), 2000).trim().split('\n').at(-1) ?? ''}`,
       );

@@ -5,7 +5,10 @@ import { shorten, type Transport } from '../transport.js';
 
 /** Telegram finds mentions and commands in plain text too. A word joiner hides them from it. */
 function asText(text: string): string {
-  return text.replace(/(?<![\p{L}\p{N}])@(?=\w)|(?<=^|\s)\/(?=\w+(?:\s|$))/gu, '$&\u2060');
+  return text.replace(
+    /(?<![\p{L}\p{N}])@(?=\w)|(?<![\p{L}\p{N}/])\/(?=\w+(?![\w/]))/gu,
+    '$&\u2060',
+  );
 }
 
 export const telegram: Transport<TopicOf<'telegram'>> = {

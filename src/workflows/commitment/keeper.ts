@@ -23,7 +23,7 @@ import { afterAttempt, type SendResult, type Tries } from '../../protocol/delive
 import { ATTRIBUTES, hostQueue } from '../../protocol/names.js';
 import { describeReminder } from '../../reports/commitment-state.js';
 import { escapeMarkdown } from '../../reports/markdown.js';
-import { resultOf, SEND_OPTIONS, settings } from '../sending.js';
+import { resultOf, SEND_OPTIONS, local } from '../sending.js';
 
 /** All that a commitment knows, which it hands to itself when its history starts anew. */
 export interface Carried {
@@ -41,6 +41,11 @@ const { sendReminder, noteUndelivered } = proxyActivities<ReminderActivities>(SE
 
 function iso(time: number): string {
   return new Date(time).toISOString();
+}
+
+/** It names the commitment and the occurrence, never the text, which two promises may share. */
+function keyOf(kind: ReminderRequest['kind'], number: number): string {
+  return `${workflowInfo().firstExecutionRunId} ${kind} ${number}`;
 }
 
 /** A commitment's state, and the sends that change it. */
@@ -117,7 +122,7 @@ export class Keeper {
       attempts: 0,
       nextAt: Date.now() + (this.commitment.everyMs ?? 0),
     });
-    const { dryRun, quietUntil } = await settings.sendPolicy(this.commitment.topic);
+    const { dryRun, quietUntil } = await local.sendPolicy(this.commitment.topic);
     if (dryRun || quietUntil) {
       carried.nudge = {
         attempts: 0,
@@ -164,6 +169,8 @@ export class Keeper {
   async close(status: 'delivered' | 'withdrawn'): Promise<void> {
     if (this.isOpen) this.change({ status, closedAt: iso(Date.now()) });
     if (this.sending.size > 0) await condition(() => this.sending.size === 0);
+    if (this.carried.reminder.isHeld)
+      await local.giveUpTurn(keyOf('reminder', this.carried.occurrence));
   }
 
   /** Starts a new reminder, with five attempts of its own. */
@@ -185,7 +192,7 @@ export class Keeper {
   private async attemptReminder(): Promise<PassOutcome> {
     const { carried } = this;
     const { occurrence } = carried;
-    const { dryRun, retryMs } = await settings.sendPolicy(this.commitment.topic);
+    const { dryRun, retryMs } = await local.sendPolicy(this.commitment.topic);
     const run = dryRun ? undefined : await this.lookAtRun();
     if (!this.isOpen || carried.occurrence !== occurrence) return 'not-due';
     if (dryRun) {
@@ -219,7 +226,7 @@ export class Keeper {
     run: RunStanding | undefined,
     record: (result: SendResult, key: string) => T | Promise<T>,
   ): Promise<T> {
-    const key = `${workflowInfo().firstExecutionRunId} ${kind} ${number}`;
+    const key = keyOf(kind, number);
     this.sending.add(kind);
     try {
       const request = { kind, key, commitment: this.commitment, run };

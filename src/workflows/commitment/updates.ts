@@ -7,7 +7,7 @@ import {
 } from '../../protocol/commitment.js';
 import { FAILURES } from '../../protocol/names.js';
 import { rootCause } from '../host.js';
-import { settings } from '../sending.js';
+import { local } from '../sending.js';
 import type { Keeper } from './keeper.js';
 
 type Moved = { checkInAt?: unknown } | null | undefined;
@@ -70,7 +70,7 @@ export function handleUpdates(opening: Promise<Keeper>): void {
         refuse('checkInAt: expected a date.', FAILURES.badInput);
     },
     async (keeper, input) => {
-      const date = await settings.readDate(input?.checkInAt, Date.now()).catch((error: unknown) => {
+      const date = await local.readDate(input?.checkInAt, Date.now()).catch((error: unknown) => {
         throw rootCause(error);
       });
       // The same date again is no new reminder.

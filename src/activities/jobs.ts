@@ -1,0 +1,44 @@
+import type { JobHost } from '../firings/job-host.js';
+import { preparePlan, runGate, runWork } from '../firings/work.js';
+import type { DigestWriter } from '../oversight/digest.js';
+import type {
+  FiringEnd,
+  FiringOrders,
+  FiringRef,
+  FiringStart,
+  PlanStart,
+} from '../protocol/job.js';
+import { activity } from './attempt.js';
+
+/** These need the jobs of one machine. */
+export interface JobActivities {
+  /** Gives an end if this firing is not to happen. */
+  openFiring(start: FiringStart): Promise<FiringOrders | FiringEnd>;
+  /** Gives nothing if the job is to run. */
+  runJobGate(firing: FiringRef): Promise<FiringEnd | undefined>;
+  runJobWork(firing: FiringRef): Promise<FiringEnd>;
+  prepareJobPlan(firing: FiringRef): Promise<PlanStart>;
+  noteOverrun(firing: FiringRef): Promise<void>;
+  closeFiring(firing: FiringRef, end: FiringEnd): Promise<void>;
+  postDigest(key: string): Promise<void>;
+}
+
+export function createJobActivities(
+  host: JobHost,
+  hostName: string,
+  digests: DigestWriter,
+): JobActivities {
+  return {
+    openFiring: activity((start: FiringStart) => host.open(start)),
+    runJobGate: activity(
+      async (firing: FiringRef) => (await host.perform(firing, 'gate', runGate)) ?? undefined,
+    ),
+    runJobWork: activity((firing: FiringRef) => host.perform(firing, 'work', runWork)),
+    prepareJobPlan: activity((firing: FiringRef) =>
+      host.perform(firing, 'plan', (folder) => preparePlan(folder, hostName)),
+    ),
+    noteOverrun: activity((firing: FiringRef) => host.noteOverrun(firing)),
+    closeFiring: activity((firing: FiringRef, end: FiringEnd) => host.close(firing, end)),
+    postDigest: activity((key: string) => digests.post(key)),
+  };
+}

@@ -1,0 +1,85 @@
+// From a job's file to the job that is stored.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { describeAgents } from '../agents/lineup.js';
+import { BadInput, messageOf } from '../errors.js';
+import { readJobFile } from '../jobs/job-file.js';
+import { gitEnvironment } from '../processes/environment.js';
+import { INBOX } from '../settings/topics.js';
+import { readUserSettings } from '../settings/user.js';
+import { digest } from '../storage/digest.js';
+import type { Home } from '../storage/home.js';
+import { OpenTopic } from '../topics/open-topic.js';
+import { environmentOf } from './environment.js';
+import { JobFolder, type Job } from './job-folder.js';
+import { agentOf, snapshotOf } from './work.js';
+
+const HOUR_MS = 3_600_000;
+const NAME = /^(?!kept-(?:sweep|digest|scan)$)[\p{L}\p{N}][\p{L}\p{N}\p{M} _.+-]{0,99}$/u;
+
+/** Checks all that can be known before a firing, and changes nothing. */
+export async function defineJob(
+  home: Home,
+  file: string,
+  source: string,
+  env: NodeJS.ProcessEnv,
+): Promise<{ job: Job; warnings: string[] }> {
+  const name = path
+    .basename(file)
+    .replace(/\.(?:md|markdown)$/i, '')
+    .normalize();
+  if (!NAME.test(name))
+    throw new BadInput(
+      `${file}: "${name}" cannot be a job's name.\nRename the file, with up to 100 letters, digits, spaces, dots and dashes.`,
+    );
+  const { job: written, warnings } = readJobFile(source, file);
+  const settings = readUserSettings(home);
+  const resolve = (from: string, to: string): string =>
+    path.resolve(from, to.replace(/^~(?=\/|$)/, env['HOME'] ?? os.homedir()));
+  const cwd = resolve(path.dirname(file), written.cwd ?? '.');
+  const usualTimeout = written.prompt ? HOUR_MS : written.plan ? 7 * 24 * HOUR_MS : 24 * HOUR_MS;
+
+  const job: Job = {
+    ...written,
+    name,
+    description: written.description ?? written.name,
+    timezone: written.timezone ?? settings.timezone,
+    topic: written.topic ?? INBOX,
+    cwd,
+    plan: written.plan && resolve(cwd, written.plan),
+    timeout:
+      written.timeout ??
+      Math.max(usualTimeout, 2 * (written.expectedDurationMinutes ?? 0) * 60_000),
+    file,
+    fingerprint: digest(source),
+    recordedEnv: gitEnvironment(env),
+    scheduleId: new JobFolder(home, name).job.read()?.scheduleId ?? `job-${name}@${settings.host}`,
+    changedAt: Date.now(),
+  };
+  if (!fs.statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+    throw new BadInput(`${file}: cwd: There is no folder ${cwd}.\nCreate it, or fix the path.`);
+  try {
+    new OpenTopic(home, settings.topics, job.topic);
+  } catch (cause) {
+    throw new BadInput(`${file}: topic: ${messageOf(cause)}`, { cause });
+  }
+
+  const ownEnv = environmentOf(home, job, job.run === undefined);
+  if (job.plan) warnings.push(...(await snapshotOf(home, job, ownEnv)).warnings);
+  if (job.prompt) warnings.push(...(await agentWarnings(job, ownEnv)));
+  return { job, warnings };
+}
+
+/** The agent is chosen at each firing, and may be installed by the time that a job is switched on. */
+async function agentWarnings(job: Job, env: NodeJS.ProcessEnv): Promise<string[]> {
+  try {
+    const { agent } = await agentOf(job, env);
+    return describeAgents({ agents: [agent] }, [], env).map(
+      (line) => `It works in ${job.cwd}, with ${line.replaceAll('its worktree', 'that folder')}`,
+    );
+  } catch (error) {
+    if (!(error instanceof BadInput) || job.enabled) throw error;
+    return [error.message];
+  }
+}
