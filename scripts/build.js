@@ -48,7 +48,7 @@ if (!isCurrent) {
       stdio: 'inherit',
     },
   );
-  fs.cpSync('src/agents/prompts', path.join(STAGE, 'agents/prompts'), { recursive: true });
+  fs.cpSync('src', STAGE, { recursive: true, filter: (file) => !file.endsWith('.ts') });
   await bundleWorkflows();
   fs.writeFileSync(path.join(STAGE, 'build.json'), stamp);
   fs.rmSync('dist', { recursive: true, force: true });

@@ -22,11 +22,13 @@ import { JobHost } from './firings/job-host.js';
 import { renewSchedules } from './firings/schedules.js';
 import { createApp } from './http/app.js';
 import { DigestWriter } from './oversight/digest.js';
+import { Meter } from './oversight/meter.js';
 import { hostQueue, SHARED_QUEUE } from './protocol/names.js';
 import { Announcer } from './runs/announcer.js';
 import { RunHost } from './runs/host.js';
 import { apiToken } from './settings/secrets.js';
 import { readUserSettings } from './settings/user.js';
+import { removeOlderThan } from './storage/files.js';
 import { Home } from './storage/home.js';
 import { Courier } from './topics/courier.js';
 import { Outbox } from './topics/outbox.js';
@@ -49,7 +51,7 @@ const courier = new Courier(home);
 const outbox = new Outbox(home, client, hostName);
 const warn = (message: string): void => logger.warn(message);
 const host = new RunHost(home, client, new Announcer(home, client, outbox), warn);
-const jobs = new JobHost(home, client, outbox, warn);
+const jobs = new JobHost(home, client, hostName, outbox, warn);
 const common = { connection, namespace: NAMESPACE, identity: `kept@${hostName}:${process.pid}` };
 const workers = await Promise.all([
   Worker.create({
@@ -101,6 +103,8 @@ async function schedule(): Promise<void> {
 async function tidyUp(): Promise<void> {
   await outbox.prune();
   await jobs.sweep();
+  await new Meter(home).prune();
+  for (const folder of ['stops', 'advisories']) await removeOlderThan(home.path(folder), 90);
   await renewSchedules(client, home, hostName);
 }
 

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 
+const VERDICT = /^[*_#` ]{0,4}VERDICT:?/gm;
+
 const finding = z.object({
   severity: z.enum(['blocking', 'minor']),
   title: z.string().trim().min(1).max(300),
@@ -14,9 +16,8 @@ export type Finding = z.output<typeof finding>;
 
 /** A reviewer's findings, from the last `VERDICT:` in its last message, or what is wrong with that. */
 export function readVerdict(message: string): Finding[] | { problem: string } {
-  const start = [...message.matchAll(/^[*_#` ]{0,4}VERDICT:?/gm)].at(-1)?.index;
-  if (start === undefined) return { problem: 'The reviewer gave no VERDICT.' };
-  const value = firstObjectIn(message.slice(start));
+  const value = objectAfterVerdict(message);
+  if (!message.match(VERDICT)) return { problem: 'The reviewer gave no VERDICT.' };
   if (value === undefined) return { problem: "The reviewer's VERDICT is not JSON." };
   const result = verdict.safeParse(value);
   if (result.success) return result.data.findings;
@@ -24,6 +25,11 @@ export function readVerdict(message: string): Finding[] | { problem: string } {
   return {
     problem: `The reviewer's VERDICT is not valid: ${issue?.path.join('.')}: ${issue?.message}.`,
   };
+}
+
+export function objectAfterVerdict(message: string): unknown {
+  const start = [...message.matchAll(VERDICT)].at(-1)?.index;
+  return start === undefined ? undefined : firstObjectIn(message.slice(start));
 }
 
 /** Words may follow the JSON, and may hold braces of their own. */

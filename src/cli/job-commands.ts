@@ -165,10 +165,8 @@ function describeFiring(firing: FiringView, colors: Colors): string {
   return `${outcomeOf(firing, colors)} (${elapsed(firing, Date.now())})${firing.reason ? `. ${oneLine(firing.reason)}` : ''}`;
 }
 
-function describeSkips({ skipped: { overlap, missed } }: JobView): string {
-  return [overlap > 0 && `${overlap} for overlap`, missed > 0 && `${missed} missed`]
-    .filter(Boolean)
-    .join(', ');
+function describeSkips({ overlaps }: JobView): string {
+  return overlaps > 0 ? `${overlaps} for overlap` : '';
 }
 
 function describeJob(job: JobView, colors: Colors): string[] {
@@ -178,7 +176,9 @@ function describeJob(job: JobView, colors: Colors): string[] {
       'Next:',
       job.next
         ? `${localTime(job.next, job.timezone)}, ${fromNow(job.next)}`
-        : colors.yellow('paused'),
+        : job.enabled
+          ? ''
+          : colors.yellow('paused'),
     ],
     ['Skipped:', describeSkips(job)],
     ['Topic:', job.topic ?? ''],
@@ -200,7 +200,7 @@ function table(jobs: JobView[], colors: Colors): string[] {
     ...jobs.map((job) => [
       job.name,
       `${cliTruncate(job.inWords, 70)} (${job.timezone})`,
-      job.next ? fromNow(job.next) : colors.yellow('paused'),
+      job.next ? fromNow(job.next) : job.enabled ? '' : colors.yellow('paused'),
       job.last
         ? `${outcomeOf(job.last, colors)} ${fromNow(job.last.startedAt)}`
         : colors.dim(job.file ? 'never' : '-'),

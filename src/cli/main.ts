@@ -4,6 +4,7 @@ import { buildName } from '../build.js';
 import { BadInput, hasCode, messageOf } from '../errors.js';
 import { addCommitmentCommands } from './commands/commitments.js';
 import { addJobCommands } from './commands/jobs.js';
+import { addOversightCommands } from './commands/oversight.js';
 import { addPlanCommands } from './commands/plans.js';
 import { addServiceCommands } from './commands/service.js';
 import { warn } from './output.js';
@@ -20,6 +21,7 @@ const program = new Command('kept')
 addPlanCommands(program);
 addCommitmentCommands(program);
 addJobCommands(program);
+addOversightCommands(program);
 addServiceCommands(program);
 
 // A reader that has gone away, like `head`, must not make an unfinished run look like a success.

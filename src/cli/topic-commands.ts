@@ -31,11 +31,23 @@ export function test(name: string, flags: GlobalFlags): Promise<void> {
   return withKept(async (kept) => print(flags, await kept.topics.test(name), describeSent));
 }
 
-export function send(name: string, text: string, flags: GlobalFlags): Promise<void> {
+export function send(
+  name: string,
+  text: string,
+  flags: GlobalFlags & { ack?: string[] },
+): Promise<void> {
+  const acknowledged = flags.ack?.map((given) => {
+    const [rule = '', ...reason] = given.split('=');
+    return { rule, reason: reason.join('=') };
+  });
   return withKept(async (kept) =>
     print(
       flags,
-      await kept.topics.send(name, text === '-' ? await readAll(process.stdin) : text),
+      await kept.topics.send(
+        name,
+        text === '-' ? await readAll(process.stdin) : text,
+        acknowledged,
+      ),
       describeSent,
     ),
   );

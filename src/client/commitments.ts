@@ -10,6 +10,7 @@ import { fromMemo, searchCommitments } from '../commitments/search.js';
 import { readDate, readTerms, termsInput } from '../commitments/terms.js';
 import { rebootWarning } from '../embedded/autostart.js';
 import { Conflict, NotFound, parseInput } from '../errors.js';
+import { Promises } from '../oversight/promises.js';
 import {
   awaitsReminder,
   COMMITMENT_MESSAGES as NAMES,
@@ -79,7 +80,7 @@ export class Commitments {
     const created = await this.session
       .insist(({ client }) => start(client, id, request))
       .catch(asUsersError);
-    return { ...(created ?? (await this.show(id))), warnings };
+    return { ...this.noted(created ?? (await this.show(id))), warnings };
   }
 
   async show(id: string): Promise<Commitment> {
@@ -160,6 +161,11 @@ export class Commitments {
     };
   }
 
+  private noted(commitment: Commitment): Commitment {
+    new Promises(this.session.home).note(commitment);
+    return commitment;
+  }
+
   private search(filter: { open: boolean; dueBy?: number }): Promise<Commitment[]> {
     return this.session.insist(({ client }) => searchCommitments(client, filter));
   }
@@ -196,8 +202,10 @@ export class Commitments {
     let commitment = await this.show(id);
     if (commitment.status === 'pending') {
       try {
-        return await this.session.insist(({ client }) =>
-          client.workflow.getHandle(id).executeUpdate<Commitment, [unknown]>(name, options),
+        return this.noted(
+          await this.session.insist(({ client }) =>
+            client.workflow.getHandle(id).executeUpdate<Commitment, [unknown]>(name, options),
+          ),
         );
       } catch (error) {
         if (!(error instanceof WorkflowNotFoundError)) asUsersError(error);

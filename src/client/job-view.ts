@@ -28,8 +28,8 @@ export interface JobView {
   timezone: string;
   next: string | null;
   last: FiringView | null;
-  /** Windows that started no firing: while another was running, or too long ago to catch up. */
-  skipped: { overlap: number; missed: number };
+  /** How many windows were skipped because a firing was running, or was catching up for them. */
+  overlaps: number;
   /** `null` for a built-in job. */
   file: string | null;
   topic: string | null;
@@ -60,18 +60,17 @@ function viewOfSchedule(
   schedule: string,
   timezone: string,
   known: ScheduleDescription | undefined,
-): Pick<JobView, 'enabled' | 'schedule' | 'inWords' | 'timezone' | 'next' | 'skipped'> {
+): Pick<JobView, 'enabled' | 'schedule' | 'inWords' | 'timezone' | 'next' | 'overlaps'> {
   const enabled = known !== undefined && !known.state.paused;
   return {
     enabled,
     schedule,
     inWords: describeCron(schedule),
     timezone,
-    next: (enabled && known.info.nextActionTimes[0]?.toISOString()) || null,
-    skipped: {
-      overlap: known?.info.numActionsSkippedOverlap ?? 0,
-      missed: known?.info.numActionsMissedCatchupWindow ?? 0,
-    },
+    next:
+      (enabled && known.info.nextActionTimes.find((time) => time > new Date())?.toISOString()) ||
+      null,
+    overlaps: known?.info.numActionsSkippedOverlap ?? 0,
   };
 }
 

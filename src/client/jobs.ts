@@ -1,10 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
 import path from 'node:path';
-import {
-  WorkflowExecutionAlreadyStartedError,
-  WorkflowFailedError,
-  type ScheduleDescription,
-} from '@temporalio/client';
+import { WorkflowFailedError, type ScheduleDescription } from '@temporalio/client';
 import pLimit from 'p-limit';
 import writeFileAtomic from 'write-file-atomic';
 import { readWhen } from '../commitments/when.js';
@@ -14,16 +11,16 @@ import { builtIns } from '../firings/built-in.js';
 import { defineJob } from '../firings/define.js';
 import { JobFolder, type Job } from '../firings/job-folder.js';
 import {
-  firingOptions,
   firingTimes,
   removeSchedule,
   scheduleJob,
+  startFiring,
   unlessUnscheduled,
 } from '../firings/schedules.js';
 import { readCrontab, toJobFile, type SkippedLine } from '../jobs/crontab.js';
-import { WORKFLOWS } from '../protocol/names.js';
 import { readUserSettings } from '../settings/user.js';
 import { systemTimeZone } from '../settings/values.js';
+import { digest } from '../storage/digest.js';
 import { makeFolder } from '../storage/files.js';
 import { readUserFile } from '../storage/user-file.js';
 import { oneLine } from '../text.js';
@@ -72,9 +69,6 @@ export class Jobs {
       source,
       this.session.env,
     );
-    const before = new JobFolder(this.session.home, job.name).job.read();
-    if (before && before.file !== job.file)
-      warnings.push(`It replaces the job of that name from ${before.file}.`);
     this.requireRoomFor([job]);
     return { ...(await this.put(job)), warnings: [...warnings, ...this.rebootWarnings([job])] };
   }
@@ -85,17 +79,25 @@ export class Jobs {
     const { entries, skipped } = readCrontab(crontab, systemTimeZone());
     this.requireRoomFor(entries);
     const defined: { job: Job; source: string }[] = [];
+    const warnings: string[] = [];
     for (const { line, name, frontMatter } of entries) {
+      const [file, source] = [home.path('imported', `${name}.md`), toJobFile(frontMatter)];
       const known = new JobFolder(home, name).job.read();
-      const source = toJobFile({
-        ...frontMatter,
-        topic: known?.topic,
-        enabled: enable || (known?.enabled ?? false),
-      });
+      if (
+        known &&
+        digest(readUserFile(known.file, 1) ?? '') !== known.imported &&
+        fs.existsSync(known.file)
+      ) {
+        warnings.push(
+          `Line ${line} is the job ${name}, which you have edited since. It is left as it is.`,
+        );
+        continue;
+      }
       try {
+        const { job } = await defineJob(home, file, source, env);
         defined.push({
           source,
-          job: (await defineJob(home, home.path('imported', `${name}.md`), source, env)).job,
+          job: { ...job, enabled: enable || (known?.enabled ?? false), imported: job.fingerprint },
         });
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;
@@ -107,12 +109,12 @@ export class Jobs {
     const jobs = await pLimit(4).map(defined, async ({ job, source }) => {
       makeFolder(path.dirname(job.file));
       await writeFileAtomic(job.file, source, { mode: 0o600 });
-      return this.put(job);
+      return this.put(job, enable);
     });
     return {
       jobs,
       skipped: skipped.sort((a, b) => a.line - b.line),
-      warnings: this.rebootWarnings(jobs),
+      warnings: [...warnings, ...this.rebootWarnings(jobs)],
     };
   }
 
@@ -132,7 +134,10 @@ export class Jobs {
 
   /** The windows that passed while it was paused are not caught up. */
   async resume(name: string): Promise<JobView> {
-    const view = await this.put({ ...this.find(name).job, enabled: true, changedAt: Date.now() });
+    const view = await this.put(
+      { ...this.find(name).job, enabled: true, changedAt: Date.now() },
+      true,
+    );
     return { ...view, warnings: [...view.warnings, ...this.rebootWarnings([view])] };
   }
 
@@ -174,14 +179,7 @@ export class Jobs {
     const { folder, job } = this.find(name);
     const workflowId = `${job.scheduleId}-by-hand-${randomUUID().slice(0, 8)}`;
     const { runId } = await this.session.insist(async ({ client, host }) => {
-      const options = {
-        ...firingOptions(job, host),
-        workflowId,
-        workflowIdReusePolicy: 'REJECT_DUPLICATE',
-      } as const;
-      await client.workflow.start(WORKFLOWS.job, options).catch((error: unknown) => {
-        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-      });
+      await startFiring(client, job, workflowId, { host, name: job.name });
       return client.workflow.getHandle(workflowId).describe();
     });
     const cancel = (): void =>
@@ -211,10 +209,12 @@ export class Jobs {
   }
 
   /** The job is stored before the service starts, so that no window of the old one is caught up. */
-  private async put(job: Job): Promise<JobView> {
+  private async put(job: Job, resumes = false): Promise<JobView> {
     const folder = new JobFolder(this.session.home, job.name);
+    // A job that kept has as enabled may have been paused with Temporal's own tools.
+    const paused = job.enabled && folder.job.read()?.enabled && !resumes ? undefined : !job.enabled;
     folder.save(job);
-    await this.session.insist(({ client, host }) => scheduleJob(client, folder, job, host));
+    await this.session.insist(({ client, host }) => scheduleJob(client, folder, job, host, paused));
     return viewOfJob(folder, job, await this.describe(job.scheduleId));
   }
 

@@ -4,7 +4,9 @@ import { localTime } from '../commitments/wording.js';
 import { installAutostart, removeAutostart, type Autostart } from '../embedded/autostart.js';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { requireRepository } from '../git/repository.js';
+import { readRegistry, type Registry } from '../oversight/capabilities.js';
 import { gatherDigest } from '../oversight/digest.js';
+import { Meter, type DecisionQuality } from '../oversight/meter.js';
 import type { Strictness } from '../plan/plan.js';
 import type { Digest } from '../reports/digest.js';
 import type { RunView } from '../reports/run-view.js';
@@ -13,6 +15,7 @@ import { readUserSettings, userSettingsOrDefaults } from '../settings/user.js';
 import { tieCheckIn } from './check-in.js';
 import { cleanRuns, forgetPlan, type Cleaned } from './clean.js';
 import { Commitments } from './commitments.js';
+import { diagnose, type Diagnosis } from './doctor.js';
 import { Jobs } from './jobs.js';
 import { listRuns, type RunSummary } from './list.js';
 import { locateRun } from './locate.js';
@@ -109,6 +112,21 @@ export class Kept {
   /** The last day on this machine, and what is due in the next. */
   digest(): Promise<Digest> {
     return this.session.insist(({ client }) => gatherDigest(this.session.home, client, Date.now()));
+  }
+
+  /** How often kept's own judgments were right. This needs no service. */
+  decisions(): DecisionQuality {
+    return new Meter(this.session.home).quality();
+  }
+
+  /** Each machine's agents and tools, as last probed. This probes nothing. */
+  capabilities(): Promise<Registry> {
+    return this.session.insist(({ client, host }) => readRegistry(client, host));
+  }
+
+  /** Probes this machine, publishes what it finds, and checks all that kept depends on. */
+  doctor(): Promise<Diagnosis> {
+    return diagnose(this.session);
   }
 
   /** Has the service start at login. */

@@ -195,10 +195,11 @@ export const OPERATIONS: Operation[] = [
   operation({
     name: 'topic_send',
     route: 'POST /topics/:topic/messages',
-    description: 'Send plain text to a topic now.',
+    description:
+      'Send plain text to a topic now. Text with a credential is refused. Text with an internal path, id or address is refused until you acknowledge that.',
     input: newMessage,
     output: sent,
-    call: (kept, input) => kept.topics.send(input.topic, input.text),
+    call: (kept, input) => kept.topics.send(input.topic, input.text, input.acknowledge),
   }),
   operation({
     name: 'job_list',
@@ -207,6 +208,37 @@ export const OPERATIONS: Operation[] = [
     input: z.strictObject({ all: flag.optional().describe("Also list kept's own") }),
     output: z.array(job),
     call: (kept, input) => kept.jobs.list(input),
+  }),
+  operation({
+    name: 'decision_quality',
+    route: 'GET /decision-quality',
+    description: "How often kept's own judgments were right.",
+    input: nothing,
+    output: z.object({
+      points: z.array(
+        z.object({
+          name: z.string(),
+          gradingPosture: z.string(),
+          decisions: z.int(),
+          right: z.int(),
+          wrong: z.int(),
+          unknown: z.int(),
+        }),
+      ),
+      droppedByBudget: z.int(),
+    }),
+    call: (kept) => kept.decisions(),
+  }),
+  operation({
+    name: 'capability_registry',
+    route: 'GET /capability-registry',
+    description: 'The agents and tools of each machine, as last probed.',
+    input: nothing,
+    output: z.object({
+      scanState: z.string(),
+      capabilities: z.array(z.object({ host: z.string(), name: z.string(), status: z.string() })),
+    }),
+    call: (kept) => kept.capabilities(),
   }),
   operation({
     name: 'run_list',

@@ -2,12 +2,13 @@ import { buildName } from '../build.js';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { endpointOf, isServing, type Endpoint } from '../embedded/service.js';
 import { messageOf } from '../errors.js';
+import { JobFolder } from '../firings/job-folder.js';
 import { isAlive, type ProcessId } from '../processes/table.js';
 import { ATTRIBUTES } from '../protocol/names.js';
 import { RunFolder } from '../runs/run-folder.js';
 import { readUserSettings } from '../settings/user.js';
 import type { Home } from '../storage/home.js';
-import { shellWord } from '../text.js';
+import { shellWord, some } from '../text.js';
 import { Inbox } from '../topics/inbox.js';
 import type { Session } from './session.js';
 
@@ -81,6 +82,13 @@ function homeProblems(home: Home): string[] {
     unread > 0
       ? [`The inbox has ${unread} new message${unread === 1 ? '' : 's'}. See: kept inbox`]
       : [];
+  const failing = JobFolder.all(home).filter(
+    ({ job, health }) => job.read()?.enabled && health.read()?.failures,
+  );
+  if (failing.length > 0)
+    problems.push(
+      `The last firing of ${some(failing.map(({ name }) => name))} has failed. See: kept job list`,
+    );
   try {
     readUserSettings(home);
     return problems;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { messageOf, parseInput } from '../errors.js';
+import { acknowledgement, checkOutbound } from '../oversight/outbound.js';
 import type { Topic } from '../settings/topics.js';
 import { readUserSettings } from '../settings/user.js';
 import { printable } from '../text.js';
@@ -21,6 +22,11 @@ export const newMessage = z.strictObject({
     .max(40_000)
     .overwrite((text) => printable(text).trim())
     .min(1, 'expected some text'),
+  acknowledge: z
+    .array(acknowledgement)
+    .max(10)
+    .default([])
+    .describe('The advisories that an earlier try with this very text has given'),
 });
 
 export interface TopicSummary {
@@ -62,12 +68,20 @@ export class Topics {
     });
   }
 
-  /** One attempt. It throws unless the topic's service has taken the message. */
-  async send(topic: string, text: string): Promise<Sent> {
-    return this.deliver({ ...parseInput(newMessage, { topic, text }), kind: 'message' });
+  /** One attempt. It throws unless the text passes the outbound check, and the topic's service takes it. */
+  async send(
+    topic: string,
+    text: string,
+    acknowledge: { rule: string; reason: string }[] = [],
+  ): Promise<Sent> {
+    const input = parseInput(newMessage, { topic, text, acknowledge });
+    this.requireTopic(topic);
+    checkOutbound(this.caller.home, input.text, input.acknowledge);
+    return this.deliver({ topic, text: input.text, kind: 'message' });
   }
 
-  test(topic: string): Promise<Sent> {
+  async test(topic: string): Promise<Sent> {
+    this.requireTopic(topic);
     return this.deliver({
       topic,
       kind: 'test',
@@ -80,9 +94,11 @@ export class Topics {
     return new Inbox(this.caller.home).take();
   }
 
+  private requireTopic(name: string): void {
+    new OpenTopic(this.caller.home, readUserSettings(this.caller.home).topics, name);
+  }
+
   private async deliver(message: Omit<Message, 'id'>): Promise<Sent> {
-    const { home } = this.caller;
-    new OpenTopic(home, readUserSettings(home).topics, message.topic);
     const id = messageId(randomUUID());
     for (const deadline = Date.now() + PATIENCE_MS; ;) {
       const result = await this.courier.send({ ...message, id });

@@ -58,7 +58,8 @@ export interface RungPolicy {
   hasFallback: boolean;
 }
 
-const NUDGES = 2;
+/** How often an agent that stops without a reason is prompted to go on. */
+export const MAX_HOLDS = 2;
 const AGENT_TRIES = 3;
 const NEW_SESSIONS = 3;
 /** The run bounds the time that limits take. This bounds those that lift at once. */
@@ -93,7 +94,7 @@ export function nextRung(setback: Setback, climbed: Climbed, policy: RungPolicy)
     case 'unresolved':
       return upTo(1, 'resolve-again') ?? { quarantine: 'merge-conflict' };
     case 'no-change':
-      return upTo(NUDGES, 'nudge') ?? { quarantine: 'no-change' };
+      return upTo(MAX_HOLDS, 'nudge') ?? { quarantine: 'no-change' };
     case 'question':
       return { quarantine: 'needs-answer' };
     case 'agent-crashed':

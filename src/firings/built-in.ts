@@ -41,6 +41,13 @@ export function builtIns(
       timezone,
       catchUp: 'once',
     },
+    {
+      workflow: WORKFLOWS.scan,
+      description: 'Probes agents and tools',
+      schedule: '47 4 * * *',
+      timezone: 'UTC',
+      catchUp: 'once',
+    },
   ] as const;
   return all.map((one) => ({
     ...one,

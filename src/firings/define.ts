@@ -1,10 +1,12 @@
 // From a job's file to the job that is stored.
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { describeAgents } from '../agents/lineup.js';
 import { BadInput, messageOf } from '../errors.js';
 import { readJobFile } from '../jobs/job-file.js';
+import { shellFor } from '../processes/detached.js';
 import { gitEnvironment } from '../processes/environment.js';
 import { INBOX } from '../settings/topics.js';
 import { readUserSettings } from '../settings/user.js';
@@ -40,6 +42,7 @@ export async function defineJob(
   const cwd = resolve(path.dirname(file), written.cwd ?? '.');
   const usualTimeout = written.prompt ? HOUR_MS : written.plan ? 7 * 24 * HOUR_MS : 24 * HOUR_MS;
 
+  const before = new JobFolder(home, name).job.read();
   const job: Job = {
     ...written,
     name,
@@ -54,7 +57,11 @@ export async function defineJob(
     file,
     fingerprint: digest(source),
     recordedEnv: gitEnvironment(env),
-    scheduleId: new JobFolder(home, name).job.read()?.scheduleId ?? `job-${name}@${settings.host}`,
+    // A pause outlasts an edit, unless the edit switches the job on.
+    enabled: written.enabled && (before?.enabled !== false || !before.isEnabledInFile),
+    isEnabledInFile: written.enabled,
+    imported: before?.imported,
+    scheduleId: before?.scheduleId ?? `job-${name}@${settings.host}`,
     changedAt: Date.now(),
   };
   if (!fs.statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
@@ -63,6 +70,19 @@ export async function defineJob(
     new OpenTopic(home, settings.topics, job.topic);
   } catch (cause) {
     throw new BadInput(`${file}: topic: ${messageOf(cause)}`, { cause });
+  }
+
+  if (before && before.file !== file)
+    warnings.push(`It replaces the job of that name from ${before.file}.`);
+  if (before?.enabled && !job.enabled)
+    warnings.push('Its file says "enabled: false", so it is paused now.');
+  // The shell exits with 2 for a syntax error, which would read as a gate that says no, for ever.
+  if (job.gate && !job.shell) {
+    const { status, stderr } = spawnSync(shellFor(env), ['-n', '-c', job.gate], {
+      encoding: 'utf8',
+      env: job.recordedEnv,
+    });
+    if (status !== 0) throw new BadInput(`${file}: gate: ${stderr.trim()}\nFix the command.`);
   }
 
   const ownEnv = environmentOf(home, job, job.run === undefined);

@@ -24,6 +24,10 @@ export interface Job extends Omit<JobFile, 'name'> {
   /** PATH, and who the user is to git. */
   recordedEnv: NodeJS.ProcessEnv;
   scheduleId: string;
+  /** What its file says, while `enabled` also follows pausing and resuming. */
+  isEnabledInFile: boolean;
+  /** For an imported job, a hash of the file that the import wrote. */
+  imported?: string;
   /** When it was last added, paused or resumed. No window before then is caught up. */
   changedAt: number;
 }

@@ -10,12 +10,11 @@ import { takeOver } from '../runs/take-over.js';
 import { removeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import type { Outbox } from '../topics/outbox.js';
-import { JobFolder, type FiringFolder, type Job, type Opened } from './job-folder.js';
+import { JobFolder, type FiringFolder, type Job } from './job-folder.js';
+import { catchUpAfter, whyNotNow } from './windows.js';
 import { wordAlert, wordOverrun } from './wording.js';
 
 const FIRINGS_KEPT = 100;
-/** How late a job that never catches up may still start. */
-const GRACE_MS = 30_000;
 
 /** The firings of one machine's jobs: lets them in one at a time, and sees to it that each gets its record. */
 export class JobHost {
@@ -26,6 +25,7 @@ export class JobHost {
   constructor(
     private readonly home: Home,
     private readonly client: Client,
+    private readonly host: string,
     private readonly outbox: Outbox,
     private readonly warn: (message: string) => void,
   ) {}
@@ -40,7 +40,11 @@ export class JobHost {
       if (!job) throw new BadInput(`This machine has no job ${start.name}.`);
       if (!isLetIn) {
         const opened = { ...start, startedAt: Date.now() };
-        const reason = firing.closed.read()?.reason ?? whyNotNow(owner, job, opened);
+        const reason =
+          firing.closed.read()?.reason ??
+          (underWay(owner)
+            ? 'The firing before it is still running.'
+            : whyNotNow(owner, job, opened));
         if (reason) firing.closed.write({ outcome: 'skipped', reason, endedAt: opened.startedAt });
         else firing.file<Job>('job').write(job);
         firing.opened.write(opened);
@@ -109,10 +113,15 @@ export class JobHost {
       return Promise.resolve({
         ...end,
         endedAt,
-        ...afterFiring(owner.health.read() ?? HEALTHY, end.outcome, endedAt),
+        ...afterFiring(
+          owner.health.read() ?? HEALTHY,
+          end.outcome,
+          endedAt,
+          firing.opened.read()?.scheduledAt === undefined,
+        ),
       });
     });
-    if (closed.health && owner.latest.read()?.runId === firing.runId)
+    if (closed.health && owner.job.read() && owner.latest.read()?.runId === firing.runId)
       owner.health.write(closed.health);
     if (closed.alert)
       await this.outbox.post(`job ${firing.runId}`, {
@@ -120,6 +129,7 @@ export class JobHost {
         kind: 'job',
         text: wordAlert(firing, closed, closed.alert),
       });
+    await catchUpAfter(this.client, this.host, firing);
   }
 
   /** Picks up the firings that an earlier worker knew. */
@@ -186,21 +196,4 @@ function underWay(folder: JobFolder): FiringFolder | undefined {
 function ownerOf(firing: FiringFolder): { workflowId: string; runId: string; firstRunId: string } {
   const { workflowId, runId } = present(firing.opened.read(), firing.opened.path);
   return { workflowId, runId, firstRunId: runId };
-}
-
-/** The Schedule has rules of its own, but knows nothing of firings by hand, or of a worker that was down. */
-function whyNotNow(
-  folder: JobFolder,
-  job: Job,
-  { scheduledAt, startedAt }: Opened,
-): string | undefined {
-  if (underWay(folder)) return 'The firing before it is still running.';
-  // Scheduled times are whole seconds, also that of a trigger from Temporal's own tools.
-  if (scheduledAt === undefined || startedAt - scheduledAt < 2000) return undefined;
-  if (scheduledAt < job.changedAt) return 'Its time was before the job was last changed.';
-  if (startedAt - scheduledAt < GRACE_MS) return undefined;
-  if (job.catchUp === 'never') return 'Its time was missed, and the job does not catch up.';
-  return scheduledAt <= (folder.latest.read()?.startedAt ?? 0)
-    ? 'A later firing has caught up for it.'
-    : undefined;
 }

@@ -2,6 +2,7 @@
 import {
   ScheduleAlreadyRunning,
   ScheduleNotFoundError,
+  WorkflowExecutionAlreadyStartedError,
   type Client,
   type ScheduleOptions,
 } from '@temporalio/client';
@@ -49,7 +50,7 @@ export function unlessUnscheduled<T>(call: Promise<T>): Promise<T | undefined> {
   });
 }
 
-export function firingOptions(
+function firingOptions(
   job: Job,
   host: string,
 ): Omit<ScheduleOptions['action'], 'type' | 'workflowType'> & { args: [JobRequest] } {
@@ -66,12 +67,31 @@ export function firingOptions(
   };
 }
 
+/** Starts a firing outside the Schedule. Starting it again does nothing. */
+export async function startFiring(
+  client: Client,
+  job: Job,
+  workflowId: string,
+  request: JobRequest,
+): Promise<void> {
+  const options = { ...firingOptions(job, request.host), workflowId, args: [request] };
+  try {
+    await client.workflow.start(WORKFLOWS.job, {
+      ...options,
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+    });
+  } catch (error) {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+  }
+}
+
+/** Without `paused`, a Schedule that exists stays as it is in that. */
 export async function scheduleJob(
   client: Client,
   folder: JobFolder,
   job: Job,
   host: string,
-  paused = !job.enabled,
+  paused: boolean | undefined,
 ): Promise<void> {
   const { spec, exactUntil } = toTimetable(readCron(job.schedule), job.timezone, Date.now());
   await putSchedule(client, {
@@ -88,7 +108,7 @@ export async function scheduleJob(
       overlap: 'SKIP',
       catchupWindow: job.catchUp === 'never' ? '10 seconds' : '3650 days',
     },
-    state: { paused },
+    state: paused === undefined ? {} : { paused },
   });
   folder.scheduled.write({ host, exactUntil, changedAt: job.changedAt });
 }
@@ -118,6 +138,7 @@ export async function firingTimes(
   scheduleId: string,
   from: number,
   to: number,
+  enough = Infinity,
 ): Promise<string[]> {
   const times: number[] = [];
   for (;;) {
@@ -128,7 +149,8 @@ export async function firingTimes(
       endTime: msToTs(to),
     });
     times.push(...startTime.map(tsToMs));
-    if (startTime.length < PAGE) return times.map((time) => new Date(time).toISOString());
+    if (startTime.length < PAGE || times.length >= enough)
+      return times.map((time) => new Date(time).toISOString());
     if (times.length > MAX_TIMES)
       throw new BadInput(
         `The job fires more than ${MAX_TIMES} times in that range.\nGive a shorter one.`,

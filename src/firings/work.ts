@@ -7,7 +7,10 @@ import { askOnce } from '../agents/one-shot.js';
 import { allowList } from '../agents/permissions.js';
 import { BadInput, present } from '../errors.js';
 import { readSignOff } from '../failures/agent-evidence.js';
+import { Git } from '../git/git.js';
+import { PlanRefs } from '../git/plan-refs.js';
 import { findRepository, requireRepository } from '../git/repository.js';
+import { matchTasks } from '../git/trailers.js';
 import { PRIORITIES } from '../jobs/job-file.js';
 import {
   describeEnding,
@@ -16,9 +19,9 @@ import {
   succeeded,
   type Command,
 } from '../processes/detached.js';
-import { failFast } from '../processes/fail-fast.js';
 import { capLog } from '../processes/log.js';
 import type { FiringEnd, PlanStart } from '../protocol/job.js';
+import { PlanFolder } from '../runs/plan-folder.js';
 import { RunFolder } from '../runs/run-folder.js';
 import { takeSnapshot, type Snapshot } from '../runs/snapshot.js';
 import { PROJECT_FILE, readProjectSettings, type ProjectSettings } from '../settings/project.js';
@@ -26,6 +29,7 @@ import { digest } from '../storage/digest.js';
 import type { Home } from '../storage/home.js';
 import { environmentOf } from './environment.js';
 import type { FiringFolder, Job } from './job-folder.js';
+import { whyNotStill } from './windows.js';
 
 const GATE_TIMEOUT_MS = 5 * 60_000;
 const LOW_PRIORITY_NICENESS = 10;
@@ -65,7 +69,7 @@ async function runScript(
     ...commandFor(firing, part),
     shell,
     stdinFile,
-    script: () => (shell ? script : failFast(script)),
+    script: () => (script.includes('\n') && !shell ? `set -e\n${script}` : script),
   };
   const ending = await runDetached(command, abort);
   await capLog(logOf(command.folder));
@@ -93,6 +97,8 @@ export async function runGate(firing: FiringFolder, abort: AbortSignal): Promise
 
 export async function runWork(firing: FiringFolder, abort: AbortSignal): Promise<FiringEnd> {
   const { run, priority } = firing.job;
+  const reason = whyNotStill(firing);
+  if (reason) return { outcome: 'skipped', reason };
   if (run === undefined)
     return (await agentTurns.add(() => runPrompt(firing, abort), {
       priority: -PRIORITIES.indexOf(priority),
@@ -186,14 +192,39 @@ export async function snapshotOf(home: Home, job: Job, env: NodeJS.ProcessEnv): 
 }
 
 export async function preparePlan(
-  { job, owner: { home }, runId }: FiringFolder,
+  firing: FiringFolder,
   host: string,
-): Promise<PlanStart> {
+): Promise<PlanStart | FiringEnd> {
+  const {
+    job,
+    owner: { home },
+    runId,
+  } = firing;
   const env = environmentOf(home, job, true);
+  const snapshot = await snapshotOf(home, job, env);
+  const reason =
+    whyNotStill(firing) ??
+    ((await isCarriedOut(home, snapshot))
+      ? 'Every task of its plan has landed already.'
+      : undefined);
+  if (reason) return { outcome: 'skipped', reason };
+
   const folder = new RunFolder(home, digest(runId));
-  folder.fill(await snapshotOf(home, job, env), env);
+  folder.fill(snapshot, env);
   return {
     workflowId: folder.plan.id,
     request: { plan: present(job.plan, 'a plan'), host, snapshot: folder.key },
   };
+}
+
+async function isCarriedOut(
+  home: Home,
+  { repository, planPath, gitEnv, tasks }: Snapshot,
+): Promise<boolean> {
+  const latest = new PlanFolder(home, repository, planPath).latest.read();
+  if (!latest || new RunFolder(home, latest.run).ended.read()?.state.status !== 'succeeded')
+    return false;
+  const refs = await PlanRefs.find(new Git(repository.gitDir, gitEnv), planPath);
+  const landed = matchTasks(tasks, (await refs?.landed()) ?? []);
+  return tasks.every(({ done }, position) => done || landed.has(position));
 }

@@ -43,15 +43,21 @@ export async function headOf(git: Git): Promise<string | undefined> {
   return (await git.ask(['rev-parse', '--quiet', '--verify', 'HEAD^{commit}'])).stdout || undefined;
 }
 
-/** Checks that kept can branch from this checkout, and gives the commit that it is on. */
-export async function requireHead(git: Git): Promise<string> {
-  const [version, head] = await Promise.all([git.run(['version']), headOf(git)]);
+/** Gives its version. */
+export async function requireRecentGit(git: Git): Promise<string> {
+  const version = await git.run(['version']);
   const [major = 0, minor = 0] = (/\d+\.\d+/.exec(version)?.[0] ?? '').split('.').map(Number);
   if (major < 2 || (major === 2 && minor < 38)) {
     throw new BadInput(
       `This is ${version}, which cannot merge without a checkout.\nInstall git 2.38 or later.`,
     );
   }
+  return version;
+}
+
+/** Checks that kept can branch from this checkout, and gives the commit that it is on. */
+export async function requireHead(git: Git): Promise<string> {
+  const [head] = await Promise.all([headOf(git), requireRecentGit(git)]);
   if (!head) {
     throw new BadInput(
       `${git.folder} has no commits, so there is nothing to branch from.\nMake one with: git add -A && git commit`,

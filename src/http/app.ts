@@ -5,6 +5,7 @@ import { timingSafeEqual } from 'hono/utils/buffer';
 import type { Kept } from '../client/kept.js';
 import { OPERATIONS } from '../client/operations.js';
 import { BadInput, Conflict, messageOf, NotFound, parseInput } from '../errors.js';
+import { NotSent } from '../oversight/outbound.js';
 import { describeApi } from './openapi.js';
 
 const MAX_BODY_KB = 256;
@@ -56,7 +57,11 @@ export function createApp(kept: Kept, token: () => string): Hono {
             ? 400
             : 500;
     return context.json(
-      { error: messageOf(error), field: error instanceof BadInput ? error.field : undefined },
+      {
+        error: messageOf(error),
+        field: error instanceof BadInput ? error.field : undefined,
+        rules: error instanceof NotSent ? error.rules : undefined,
+      },
       status,
     );
   });

@@ -12,12 +12,12 @@ export interface Health {
   failures: number;
   /** How many messages there have been about those. */
   told: number;
-  /** When the latest messages about failures went. */
-  toldAt: number[];
+  /** The latest messages about failures. Trying a job by hand does not use up those of its schedule. */
+  sent: { at: number; isByHand: boolean }[];
   lastFailedAt?: number;
 }
 
-export const HEALTHY: Health = { failures: 0, told: 0, toldAt: [] };
+export const HEALTHY: Health = { failures: 0, told: 0, sent: [] };
 
 export type Alert =
   { kind: 'failed'; failures: number; isLast: boolean } | { kind: 'recovered'; failures: number };
@@ -26,6 +26,7 @@ export function afterFiring(
   health: Health,
   outcome: Outcome,
   now: number,
+  isByHand = false,
 ): { health: Health; alert?: Alert } {
   if (outcome === 'skipped') return { health };
   if (outcome === 'succeeded') {
@@ -33,15 +34,15 @@ export function afterFiring(
       health.told > 0 ? ({ kind: 'recovered', failures: health.failures } as const) : undefined;
     return { health: { ...health, failures: 0, told: 0 }, alert };
   }
-  const today = health.toldAt.filter((at) => now - at < DAY_MS);
+  const today = health.sent.filter(({ at }) => now - at < DAY_MS);
   const next = { ...health, failures: health.failures + 1, lastFailedAt: now };
   const isDue =
     health.told === 0
-      ? today.length < MAX_PER_DAY
+      ? today.filter((one) => one.isByHand === isByHand).length < MAX_PER_DAY
       : health.told < MAX_PER_STREAK && today.length === 0;
   if (!isDue) return { health: next };
   return {
-    health: { ...next, told: health.told + 1, toldAt: [...today, now] },
+    health: { ...next, told: health.told + 1, sent: [...today, { at: now, isByHand }] },
     alert: { kind: 'failed', failures: next.failures, isLast: health.told + 1 === MAX_PER_STREAK },
   };
 }

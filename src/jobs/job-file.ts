@@ -52,12 +52,7 @@ const schema = z.looseObject({
     .optional(),
   topic: topicName.optional(),
   cwd: text.optional(),
-  env: z
-    .record(
-      z.string().regex(/^[A-Za-z_]\w*$/),
-      z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String),
-    )
-    .default({}),
+  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).default({}),
   timeout: deadline.optional(),
   priority: word.pipe(z.enum(PRIORITIES)).default('medium'),
   expectedDurationMinutes: z.coerce
@@ -100,6 +95,13 @@ export function readJobFile(source: string, file: string): { job: JobFile; warni
   const placeOf = (key: string): string =>
     `${file}:${yaml.split('\n').findIndex((line) => line.startsWith(key)) + 1 || 1}`;
 
+  const empty = (['run', 'plan', 'gate'] as const).find(
+    (key) => !written[key] && new RegExp(`^${key} *:`, 'm').test(yaml),
+  );
+  if (empty)
+    throw new BadInput(
+      `${placeOf(empty)}: "${empty}" has no value.\nGive it one, or remove the key.`,
+    );
   if (written.run && written.plan)
     throw new BadInput(
       `${placeOf('plan')}: A job has "run" or "plan", not both.\nMake two jobs of it.`,

@@ -7,6 +7,8 @@ export type Outcome = 'succeeded' | 'skipped' | 'failed';
 export interface JobRequest {
   host: string;
   name: string;
+  /** The window that it is for, if its Schedule has not started it. */
+  catchesUp?: number;
 }
 
 export interface FiringRef {

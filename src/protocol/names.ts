@@ -15,6 +15,7 @@ export const WORKFLOWS = {
   message: 'message',
   job: 'job',
   digest: 'digest',
+  scan: 'scan',
   sweep: 'sweep',
 } as const;
 

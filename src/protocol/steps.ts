@@ -65,6 +65,8 @@ export interface TurnRequest extends StepRef {
   /** The red gate that a fixer is to mend. */
   evidence?: EvidenceRef;
   after?: 'nudge' | 'restart';
+  /** How often the task's agent has been prompted to go on. */
+  holds?: number;
 }
 
 export interface TurnResult {

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { maskCredentials } from '../oversight/credentials.js';
 import { oneLine, shellWord, some } from '../text.js';
 import { codeBlock, codeSpan, escapeMarkdown, table } from './markdown.js';
 import {
@@ -46,7 +47,7 @@ export function renderReport(run: RunView, { isPublic = false } = {}): string {
 }
 
 function text(value: string): string {
-  return escapeMarkdown(oneLine(value));
+  return escapeMarkdown(maskCredentials(oneLine(value)));
 }
 
 function findings({ review }: RunView): string[] {
@@ -151,7 +152,7 @@ function interrupted(run: RunView): string[] {
 }
 
 function facts(run: RunView, isPublic: boolean): string {
-  const code = (value: string): string => codeSpan(oneLine(value));
+  const code = (value: string): string => codeSpan(maskCredentials(oneLine(value)));
   return [
     isPublic
       ? `- Plan: ${code(path.isAbsolute(run.plan) ? path.basename(run.plan) : run.plan)}`

@@ -5,6 +5,7 @@ import { wordMessage } from '../git/message.js';
 import { PlanRefs } from '../git/plan-refs.js';
 import { commitMessage } from '../git/trailers.js';
 import { WorkRefs } from '../git/work-refs.js';
+import { Meter } from '../oversight/meter.js';
 import { endFamily } from '../processes/end.js';
 import { stepMark } from '../processes/marks.js';
 import { extraAt } from '../protocol/extras.js';
@@ -30,6 +31,7 @@ export class ActiveRun {
   readonly git: Git;
   readonly refs: PlanRefs;
   readonly workRefs: WorkRefs;
+  readonly meter: Meter;
   readonly mark: string;
   /** The URLs of submodules that could not be fetched. */
   readonly unreachable = new Set<string>();
@@ -54,6 +56,7 @@ export class ActiveRun {
     );
     this.workRefs = new WorkRefs(this.git, this.refs);
     this.mark = markOf(folder);
+    this.meter = new Meter(folder.home);
   }
 
   /** `undefined` for the work that follows the plan's own tasks. */

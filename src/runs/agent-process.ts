@@ -1,6 +1,5 @@
 // Running a turn's agent, and reading how it ended.
 import fs from 'node:fs';
-import path from 'node:path';
 import { present } from '../errors.js';
 import { ADAPTERS } from '../agents/adapters.js';
 import type { Trouble } from '../agents/adapter.js';
@@ -10,6 +9,7 @@ import { classifyTrouble, readSignOff, type SignOff } from '../failures/agent-ev
 import { readResetTime } from '../failures/reset-time.js';
 import type { Setback } from '../failures/rungs.js';
 import { guardedEnvironment } from '../git/agent-guard.js';
+import type { VerdictOf } from '../oversight/points.js';
 import { describeEnding, succeeded, type Ending } from '../processes/detached.js';
 import { capLog, readTail } from '../processes/log.js';
 import type { EvidenceRef } from '../protocol/run-state.js';
@@ -19,6 +19,8 @@ import { oneLine } from '../text.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { AGENT_PART, CliSession } from './cli-session.js';
 import { keepEvidence, runPart, type Part } from './commands.js';
+
+type AgentSetback = Extract<Setback, { kind: VerdictOf<'agent-failure-class'> }>;
 
 const LAST_WORDS_BYTES = 256 * 1024;
 
@@ -42,7 +44,7 @@ export function runAgent(
   return step.folder.file<AgentEnd>('agent').once(async () => {
     const { settings, lineup, repository } = run.snapshot;
     const agent = present(lineup.agents[turn.agent], 'the agent');
-    const stdinFile = path.join(step.folder.path, 'prompt.md');
+    const stdinFile = step.folder.prompt;
     await step.folder.file<true>('prompted').once(async () => {
       await fs.promises.writeFile(stdinFile, await prompt(), { flush: true });
       return true;
@@ -82,9 +84,14 @@ export function runAgent(
     const trouble = told ?? { message: transcript?.noise.join('\n') ?? output };
     // What an agent printed before kept ended it says nothing about why.
     const isMute = !told && ending.kind !== 'exited';
-    const setback: Setback = isMute
+    const setback: AgentSetback = isMute
       ? { kind: 'agent-crashed' }
       : setbackOf(agent, trouble, ending, env['TZ']);
+    run.meter.record('agent-failure-class', setback.kind, {
+      output: trouble.message,
+      status: told?.status,
+      isCli: session !== undefined,
+    });
     const hasLostSession =
       session?.wasResumed === true &&
       transcript?.hasSession === false &&
@@ -99,7 +106,7 @@ export function runAgent(
       setback.kind === 'agent-auth' && session
         ? ` Log in with "${ADAPTERS[session.cli].login}", or check its key and credit.`
         : '';
-    const evidence = keepEvidence(step, AGENT_PART, {
+    const evidence = keepEvidence(run, step, AGENT_PART, {
       summary: `The ${part.kind} ${how}${remedy}`,
       command: part.command,
       ...shown,
@@ -116,7 +123,7 @@ function setbackOf(
   trouble: Trouble,
   ending: Ending,
   zone: string | undefined,
-): Setback {
+): AgentSetback {
   const fromExit =
     'use' in agent && ending.kind === 'exited'
       ? ADAPTERS[agent.use].troubleOfExit?.(ending.code)

@@ -19,5 +19,7 @@ export async function buildCandidate(
       commit: await run.commitToLand(tree, [request.onto], run.commitMessage(request.task)),
     };
   const summary = 'The work conflicts with what has landed, in these files.';
-  return { conflict: keepEvidence(step, 0, { summary, short: conflicts.slice(0, 20).join('\n') }) };
+  return {
+    conflict: keepEvidence(run, step, 0, { summary, short: conflicts.slice(0, 20).join('\n') }),
+  };
 }

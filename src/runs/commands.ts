@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { present } from '../errors.js';
 import type { GateDiagnosis } from '../failures/diagnosis.js';
 import { readOutput } from '../failures/read-output.js';
+import { maskCredentials, secretValues } from '../oversight/credentials.js';
 import {
   describeEnding,
   logOf,
@@ -16,6 +17,7 @@ import { capLog } from '../processes/log.js';
 import { claimPorts, PORT_COUNT } from '../processes/ports.js';
 import type { EvidenceRef } from '../protocol/run-state.js';
 import { toRegExp } from '../settings/project.js';
+import { knownSecrets } from '../settings/secrets.js';
 import type { ActiveRun, Step } from './active-run.js';
 import type { Evidence, PartLabel } from './step-folder.js';
 
@@ -67,7 +69,7 @@ export async function runPart(
 export function runCheck(
   run: ActiveRun,
   step: Step,
-  part: Omit<Part, 'timeoutMs'>,
+  part: Omit<Part, 'timeoutMs'> & { commit: string },
 ): Promise<Failure | null> {
   const check = {
     ...part,
@@ -78,8 +80,34 @@ export function runCheck(
     const { ending, log } = await runPart(run, step, check);
     const failure = succeeded(ending) ? null : await examine(run, step, check, ending);
     await capLog(log);
+    await measure(run, part, ending, failure);
     return failure;
   });
+}
+
+/** Grades the earlier verdicts on this command and tree by how it has ended now, and records a new one. */
+async function measure(
+  run: ActiveRun,
+  { command, commit }: { command: string; commit: string },
+  ending: Ending,
+  failure: Failure | null,
+): Promise<void> {
+  const { meter, folder } = run;
+  if (!failure && !meter.isAwaiting(folder.plan.id)) return;
+  const key = `${(await run.git.attempt(['rev-parse', `${commit}^{tree}`])).stdout} ${command}`;
+  meter.settle(folder.plan.id, key, (verdict) => {
+    if (!failure) return verdict === 'infra';
+    return (verdict === 'code' && failure.diagnosis.class === 'code') || undefined;
+  });
+  if (!failure) return;
+  const { diagnosis, evidence } = failure;
+  const facts = {
+    command,
+    output: folder.step(evidence.step).evidence(evidence.part).read()?.long,
+    exitCode: ending.kind === 'exited' ? ending.code : undefined,
+    isInDoubt: 'doubt' in diagnosis && diagnosis.doubt !== undefined,
+  };
+  meter.expect(folder.plan.id, key, meter.record('failure-class', diagnosis.class, facts));
 }
 
 /** Reads the whole output of a command that failed, and stores what matters in it. */
@@ -94,7 +122,7 @@ async function examine(run: ActiveRun, step: Step, part: Part, ending: Ending): 
     ending.kind === 'exited' ? ending.code : ending.kind === 'vanished' ? 137 : 'timeout';
   return {
     diagnosis: evidence.diagnose(exit),
-    evidence: keepEvidence(step, part.number, {
+    evidence: keepEvidence(run, step, part.number, {
       summary: `The ${part.kind} ${describeEnding(ending, part)}.`,
       command: part.command,
       long: excerpt.long(),
@@ -104,7 +132,19 @@ async function examine(run: ActiveRun, step: Step, part: Part, ending: Ending): 
   };
 }
 
-export function keepEvidence(step: Step, part: number, evidence: Evidence): EvidenceRef {
-  step.folder.evidence(part).write(evidence);
+/** What people will be shown is masked. `long` is for the fixer, who has the environment anyway. */
+export function keepEvidence(
+  run: ActiveRun,
+  step: Step,
+  part: number,
+  evidence: Evidence,
+): EvidenceRef {
+  const known = [...secretValues(run.folder.env.read() ?? {}), ...knownSecrets(run.folder.home)];
+  const mask = (text: string): string => maskCredentials(text, known);
+  step.folder.evidence(part).write({
+    ...evidence,
+    summary: mask(evidence.summary),
+    short: evidence.short && mask(evidence.short),
+  });
   return { step: step.folder.number, part };
 }

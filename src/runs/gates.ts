@@ -35,6 +35,7 @@ export async function runGates(
     const failure = await runCheck(run, step, {
       number,
       task,
+      commit,
       kind:
         gate.kind === 'repository'
           ? 'gate'

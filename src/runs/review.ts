@@ -1,5 +1,6 @@
 import { readVerdict } from '../agents/verdict.js';
 import type { TurnRequest, TurnResult } from '../protocol/steps.js';
+import { readText } from '../storage/files.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { runAgent } from './agent-process.js';
 import { promptFor } from './briefing.js';
@@ -21,14 +22,21 @@ export async function review(run: ActiveRun, step: Step, turn: TurnRequest): Pro
   if (failure) return { ...failure, usage };
 
   const findings = readVerdict(lastWords);
+  const asked = { prompt: readText(step.folder.prompt), answer: lastWords };
   if ('problem' in findings) {
+    run.meter.record('review-findings', 'no-verdict', asked);
     return {
       usage,
       setback: { kind: 'no-verdict' },
-      evidence: keepEvidence(step, AGENT_PART, { summary: findings.problem, ...shown }),
+      evidence: keepEvidence(run, step, AGENT_PART, { summary: findings.problem, ...shown }),
     };
   }
   run.folder.findingsOf(turn.task).write(findings);
   const blocking = findings.filter(({ severity }) => severity === 'blocking').length;
-  return { usage, findings: { blocking, minor: findings.length - blocking } };
+  const counts = { blocking, minor: findings.length - blocking };
+  run.meter.record('review-findings', blocking > 0 ? 'blocking' : 'approved', {
+    ...asked,
+    ...counts,
+  });
+  return { usage, findings: counts };
 }

@@ -34,6 +34,10 @@ export class StepFolder {
     return new JsonFile(path.join(this.path, `${name}.json`));
   }
 
+  get prompt(): string {
+    return path.join(this.path, 'prompt.md');
+  }
+
   get stopped(): JsonFile<true> {
     return this.file('stopped');
   }

@@ -9,6 +9,7 @@ import { AGENT_PART } from './cli-session.js';
 import { collect, describeConflict, keepWork, type Collected, type Handover } from './collect.js';
 import { keepEvidence } from './commands.js';
 import { review } from './review.js';
+import { gradeHold, questionIn } from './stop.js';
 import { Workspace } from './workspace.js';
 
 export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): Promise<TurnResult> {
@@ -41,6 +42,7 @@ export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): P
     ? await runAgent(run, step, turn, workspace.folder, () => promptFor(run, turn, conflicts))
     : {};
   const collected = await collect(run, handover, end.signOff?.kind === 'no-change');
+  if (!end.failure) gradeHold(run, turn, collected.isChanged);
   const outcome = judge(run, step, turn, end, collected);
 
   const isAcceptedAsIs = !outcome && run.task(turn.task) !== undefined;
@@ -102,13 +104,18 @@ function judge(
     const shown = lines
       ? { long: lines.join('\n'), short: lines.slice(0, 20).join('\n') }
       : end.shown;
-    return { setback, evidence: keepEvidence(step, AGENT_PART, { summary, ...shown }) };
+    return { setback, evidence: keepEvidence(run, step, AGENT_PART, { summary, ...shown }) };
   };
   const task = run.task(turn.task);
 
   if (end.failure) return end.failure;
-  if (end.signOff?.kind === 'blocked')
-    return because({ kind: 'question' }, end.signOff.text || 'The agent is blocked.');
+  const stopped = (summary: string): Omit<TurnResult, 'work'> => {
+    const question = questionIn(run, turn, end);
+    return question
+      ? because({ kind: 'question' }, question)
+      : because({ kind: 'no-change' }, summary);
+  };
+  if (end.signOff?.kind === 'blocked') return stopped('The agent only asked whether to go on.');
   if (collected.unresolved.length > 0) {
     return because(
       { kind: 'unresolved' },
@@ -129,8 +136,7 @@ function judge(
     );
   }
   if (collected.isChanged || !task) return undefined;
-  if (end.signOff?.kind !== 'no-change')
-    return because({ kind: 'no-change' }, 'The agent changed nothing.');
+  if (end.signOff?.kind !== 'no-change') return stopped('The agent changed nothing.');
   if (!task.mustChange) return undefined;
   return because(
     { kind: 'no-change' },

@@ -1,6 +1,7 @@
 // Joins a run's state, which holds only references, with the words in its folder.
 import { present } from '../errors.js';
 import { readable } from '../agents/readable.js';
+import { maskCredentials } from '../oversight/credentials.js';
 import { readTail } from '../processes/log.js';
 import { FINAL, REVIEW_FIX, REVIEWERS } from '../protocol/extras.js';
 import { recordAt, type RunState, type TaskRecord } from '../protocol/run-state.js';
@@ -122,7 +123,7 @@ export class RunViewer {
         ? latestLine(readable(readTail(part.log, part.cli ? 65_536 : 2000), part.cli))
         : null,
       usage: record.usage ?? null,
-      denied: ended?.denied[position] ?? [],
+      denied: (ended?.denied[position] ?? []).map((what) => maskCredentials(what)),
       unlisted: ended?.scopes[position]?.unlisted ?? [],
       deletedTests: ended?.scopes[position]?.deletedTests ?? [],
       startedAt: instant(record.startedAt),
@@ -133,7 +134,7 @@ export class RunViewer {
       evidence: found
         ? {
             summary: found.summary,
-            command: found.command ?? null,
+            command: found.command === undefined ? null : maskCredentials(found.command),
             output: found.short || null,
             log: found.log ?? null,
           }

@@ -79,6 +79,7 @@ export class Workspace extends Worktree {
     const failure = await runCheck(this.run, step, {
       number: SETUP_PART,
       task,
+      commit,
       kind: 'set-up',
       command,
       cwd: this.folder,

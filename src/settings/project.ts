@@ -135,6 +135,10 @@ export function projectJsonSchema(): object {
   };
 }
 
+export function defaultProjectSettings(): ProjectSettings {
+  return schema.parse({});
+}
+
 export function readProjectSettings(root: string): ProjectSettings {
   const file = path.join(root, PROJECT_FILE);
   return parseSettings(readUserFile(file, 1) ?? '', file, schema);

@@ -2,10 +2,12 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { hasCode } from '../errors.js';
+import { secretValues } from '../oversight/credentials.js';
 import { basicEnvironment } from '../processes/environment.js';
 import { readText } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
-import { readUserSettings } from './user.js';
+import { readUserSettings, userSettingsOrDefaults } from './user.js';
+import { readHomeEnv, readVariables } from './variables.js';
 
 /** The files that no agent is to read. */
 export function secretFiles(home: Home): string[] {
@@ -39,6 +41,22 @@ function secretIn(file: string, make: () => string): string {
     fs.rmSync(draft);
   }
   return secretIn(file, make);
+}
+
+/** The values that kept knows to be secret: its own, the topics', and those in `.env` that are named so. */
+export function knownSecrets(home: Home): string[] {
+  const { topics, secretNames } = userSettingsOrDefaults(home);
+  const variables = readVariables(home);
+  const written = [...topics.values()].flatMap(
+    (topic) => ('token' in topic ? topic.token : 'secret' in topic ? topic.secret : []) ?? [],
+  );
+  const basics = basicEnvironment(variables);
+  return [
+    ...['token', 'webhook-secret'].flatMap((name) => readText(home.path(name))?.trim() ?? []),
+    ...secretNames.flatMap((name) => (name in basics ? [] : (variables[name] ?? []))),
+    ...written.filter((value) => !value.includes('${')),
+    ...secretValues(readHomeEnv(home)),
+  ];
 }
 
 /** An environment less kept's token and the topics' secrets. */

@@ -1,9 +1,19 @@
 import { z } from 'zod';
+import type { AgentChoice } from '../agents/names.js';
 import { BadInput } from '../errors.js';
 import type { Home } from '../storage/home.js';
 import { readUserFile } from '../storage/user-file.js';
+import { agentChoice } from './project.js';
 import { DEFAULT_INBOX, INBOX, topicSchema, type Topic } from './topics.js';
-import { duration, listOf, systemTimeZone, timeOfDay, timeZone, topicName } from './values.js';
+import {
+  duration,
+  durationUpTo,
+  listOf,
+  systemTimeZone,
+  timeOfDay,
+  timeZone,
+  topicName,
+} from './values.js';
 import { expand, namesIn, readVariables } from './variables.js';
 import { parseSettings } from './yaml-file.js';
 
@@ -17,6 +27,8 @@ export interface UserSettings {
   reminders: { retry: number[]; dryRun: boolean };
   /** The daily digest, at so many minutes after midnight. */
   digest?: { at: number; topic: string };
+  /** The model that rules on unclear stops. */
+  stopGate?: { judge: AgentChoice; timeout: number };
   /** The variables that the file takes values from. */
   variableNames: string[];
   /** Those of them that topics use. */
@@ -48,6 +60,9 @@ const schema = z
       )
       .default({}),
     reminders,
+    stopGate: z
+      .strictObject({ judge: agentChoice, timeout: durationUpTo('45s').prefault('20s') })
+      .optional(),
     digest: z
       .strictObject({ at: timeOfDay.prefault('08:00'), topic: topicName.default(INBOX) })
       .optional(),
@@ -95,13 +110,14 @@ export function readUserSettings(home: Home): UserSettings {
 /** For what has to go on while the file is broken. `kept status` says that it is. */
 export function userSettingsOrDefaults(
   home: Home,
-): Pick<UserSettings, 'timezone' | 'topics' | 'reminders'> {
+): Pick<UserSettings, 'timezone' | 'topics' | 'reminders' | 'secretNames'> {
   try {
     return readUserSettings(home);
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
     if (last?.file === home.path('config.yaml')) return last.settings;
     return {
+      secretNames: [],
       timezone: systemTimeZone(),
       topics: new Map([[INBOX, DEFAULT_INBOX]]),
       // The file may well ask for a dry run.

@@ -32,9 +32,13 @@ export function parseSettings<Schema extends z.ZodObject>(
       const offset = node.range?.[0] ?? 0;
       // YAML would take the `!` of `! grep x` for a tag, and drop it.
       if (node.tag) throw refuse([[offset, 'A value that starts with "!" has to be in quotes.']]);
-      if (role === 'key' || typeof node.value !== 'string') return;
+      if (role === 'key') return;
+      const [top, inner] = ancestors.filter(isPair).map(({ key }) => String(key));
+      // A variable is text as it is typed: 1.10 is not 1.1.
+      if (top === 'env' && inner) node.value = node.source;
+      if (typeof node.value !== 'string') return;
       try {
-        node.value = rewrite(String(ancestors.find(isPair)?.key), node.value);
+        node.value = rewrite(top ?? '', node.value);
       } catch (error) {
         throw refuse([[offset, messageOf(error)]]);
       }

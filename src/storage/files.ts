@@ -57,3 +57,12 @@ export class JsonFile<T> {
     return made;
   }
 }
+
+/** Removes a folder's entries that have not changed for so many days. */
+export async function removeOlderThan(folder: string, days: number, only = /./): Promise<void> {
+  for (const name of listFolder(folder).filter((entry) => only.test(entry))) {
+    const stat = await fs.promises.stat(path.join(folder, name)).catch(() => undefined);
+    if (stat && Date.now() - stat.mtimeMs > days * 86_400_000)
+      await removeFolder(path.join(folder, name));
+  }
+}

@@ -1,4 +1,6 @@
 import { BadInput, messageOf } from '../errors.js';
+import { maskCredentials } from '../oversight/credentials.js';
+import { knownSecrets } from '../settings/secrets.js';
 import type { Topic, TopicOf } from '../settings/topics.js';
 import { expand, namesIn, readVariables } from '../settings/variables.js';
 import type { Home } from '../storage/home.js';
@@ -75,7 +77,7 @@ export class OpenTopic {
     try {
       await this.transport.send(
         this.settings,
-        { ...message, text: printable(message.text) },
+        { ...message, text: maskCredentials(printable(message.text), knownSecrets(this.home)) },
         this.home,
       );
     } catch (error) {

@@ -1,6 +1,4 @@
 // Messages that kept sends by itself: about runs and jobs.
-import fs from 'node:fs';
-import path from 'node:path';
 import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
 import { BadInput } from '../errors.js';
 import type { MessageRef } from '../protocol/delivery.js';
@@ -10,13 +8,11 @@ import {
   WORKFLOW_TASK_TIMEOUT_MS,
   WORKFLOWS,
 } from '../protocol/names.js';
-import { JsonFile, listFolder, removeFolder } from '../storage/files.js';
+import { JsonFile, removeOlderThan } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import { messageId, receiptsOf } from './courier.js';
 import { Inbox } from './inbox.js';
 import type { Message } from './transport.js';
-
-const DAY_MS = 86_400_000;
 
 export class Outbox {
   constructor(
@@ -54,18 +50,13 @@ export class Outbox {
 
   /** Unread messages in the inbox stay. */
   async prune(): Promise<void> {
-    const ages: [string, number][] = [
-      [this.home.path('messages', 'outbox'), 90],
-      [this.home.path('messages', 'commands'), 1],
-      [receiptsOf(this.home), 90],
-      [new Inbox(this.home).read, 90],
-    ];
-    for (const [folder, days] of ages) {
-      for (const file of listFolder(folder).map((name) => path.join(folder, name))) {
-        const stat = await fs.promises.stat(file).catch(() => undefined);
-        if (stat && Date.now() - stat.mtimeMs > days * DAY_MS) await removeFolder(file);
-      }
-    }
+    await removeOlderThan(this.home.path('messages', 'commands'), 1);
+    for (const folder of [
+      this.home.path('messages', 'outbox'),
+      receiptsOf(this.home),
+      new Inbox(this.home).read,
+    ])
+      await removeOlderThan(folder, 90);
   }
 
   private fileOf(id: string): JsonFile<Message> {

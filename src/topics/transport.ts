@@ -4,7 +4,8 @@ export interface Message {
   /** The same for every attempt, so that a receiver can drop a repeat. */
   id: string;
   topic: string;
-  kind: 'reminder' | 'nudge' | 'run' | 'job' | 'digest' | 'undelivered' | 'message' | 'test';
+  kind:
+    'reminder' | 'nudge' | 'run' | 'job' | 'digest' | 'stop' | 'undelivered' | 'message' | 'test';
   text: string;
   commitmentId?: string;
 }

@@ -5,3 +5,4 @@ export { commitment } from './commitment.js';
 export { message } from './message.js';
 export { job } from './job.js';
 export { digest } from './digest.js';
+export { scan } from './scan.js';

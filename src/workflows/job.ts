@@ -20,12 +20,12 @@ type OnHost = (summary: string) => JobActivities;
 const SCHEDULED_AT = { name: 'TemporalScheduledStartTime', type: 'DATETIME' } as const;
 
 /** One firing of a job. It fails if the job does. */
-export async function job({ host, name }: JobRequest): Promise<FiringEnd> {
+export async function job({ host, name, catchesUp }: JobRequest): Promise<FiringEnd> {
   const { workflowId, runId, typedSearchAttributes } = workflowInfo();
   const firing = { name, runId };
   const at: OnHost = (summary) => onHost<JobActivities>(host, summary);
 
-  const scheduledAt = typedSearchAttributes.get(SCHEDULED_AT)?.getTime();
+  const scheduledAt = catchesUp ?? typedSearchAttributes.get(SCHEDULED_AT)?.getTime();
   const opened = await at('Open the firing').openFiring({ ...firing, workflowId, scheduledAt });
   const end = 'outcome' in opened ? opened : await fire(at, firing, opened);
 
@@ -72,7 +72,9 @@ async function runPlan(
   firing: FiringRef,
   { timeoutMs }: FiringOrders,
 ): Promise<FiringEnd> {
-  const { workflowId, request } = await host.prepareJobPlan(firing);
+  const prepared = await host.prepareJobPlan(firing);
+  if ('outcome' in prepared) return prepared;
+  const { workflowId, request } = prepared;
   const options = {
     workflowId,
     workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,

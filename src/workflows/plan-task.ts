@@ -101,6 +101,7 @@ class Task {
       onto,
       work: this.work,
       agent,
+      holds: this.climbed.nudge,
     };
     const result = await onHost(host, `Agent: ${turn.role}`).takeTurn(request);
     this.lastTurn = { agent, usage: result.usage, setback: result.setback };

@@ -1,6 +1,7 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import { addJob } from '../support/jobs.js';
 import { Machine, ROOT } from '../support/machine.js';
 import { BUG, Project, reportOf, statesOf } from '../support/project.js';
@@ -124,6 +125,58 @@ export function testRealCli(name, broken = []) {
   });
 
   if (name === 'claude') {
+    test('the Stop hook holds a promise until the agent has registered it over MCP', async () => {
+      const project = projectOf([{}]);
+      await machine.json(['hook', 'install']);
+      const promise = 'I will report on the harvest by Friday.';
+      model.willAnswer(
+        promise,
+        ['mcp__kept__commitment_add', { text: 'Send the figures', checkInAt: 'in 3 days' }],
+        promise,
+      );
+      const args = [
+        '-p',
+        'Look at the garden.',
+        '--permission-mode',
+        'dontAsk',
+        '--allowedTools',
+        'mcp__kept__commitment_add',
+      ];
+      const session = promisify(execFile)('claude', args, { cwd: project.root, env: machine.env });
+      session.child.stdin.end();
+      await session;
+      await machine.json(['hook', 'uninstall']);
+
+      expect(model.requests).toHaveLength(3);
+      expect(model.requests[1]).toContain('no commitment exists');
+      await eventually(
+        async () => (await machine.json(['commitment', 'list']))[0]?.text === 'Send the figures',
+      );
+      expect(
+        (await machine.json(['decisions'])).points.find(({ name }) => name === 'stop-gate'),
+      ).toMatchObject({ right: 1, wrong: 0 });
+    });
+
+    test('it can judge an unclear stop', async () => {
+      const project = projectOf([{}]);
+      const transcript = path.join(project.scene, 'transcript.jsonl');
+      fs.writeFileSync(
+        transcript,
+        JSON.stringify({ type: 'user', message: { content: 'Implement plan.md' } }),
+      );
+      machine.configure({ stopGate: { judge: 'claude' } });
+      model.willAnswer('VERDICT: {"verdict": "continue", "cites": ["open-tasks"]}');
+      const input = JSON.stringify({
+        session_id: 'judged',
+        transcript_path: transcript,
+        cwd: project.root,
+        last_assistant_message: 'So far, so good.',
+      });
+      expect(JSON.parse((await machine.kept(['hook', 'stop'], { input })).stdout).decision).toBe(
+        'block',
+      );
+    });
+
     test('a job with a tool list has no other tools', async () => {
       const project = projectOf([{}]);
       model.willAnswer(

@@ -210,7 +210,7 @@ function recordOpen(type) {
 }
 
 async function builtIn() {
-  for (const type of ['sweep', 'digest']) {
+  for (const type of ['sweep', 'digest', 'scan']) {
     await withInput('execute', type, { host: 'recorder' });
     await record(`${type}-closed`, type);
     await withInput('start', type, { host: 'absent' });

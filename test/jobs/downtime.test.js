@@ -38,9 +38,9 @@ test('after the server has been down, a job catches up once, unless it says neve
   await eventually(() => Date.now() > last + 10_500);
   await machine.json(['job', 'pause', 'paused']);
   await eventually(async () => (await show('once')).last?.outcome === 'succeeded');
-  expect([(await show('once')).skipped, (await show('never')).skipped]).toEqual([
-    { overlap: 2, missed: 0 },
-    { overlap: 0, missed: 3 },
+  expect([await show('once'), await show('never')]).toMatchObject([
+    { overlaps: 2 },
+    { last: null },
   ]);
   await machine.cutPower();
   await machine.json(['job', 'run', 'once']);
@@ -53,18 +53,27 @@ test('a firing that outlasts a stopped server is not overlapped by the windows s
   await project.marked('started');
   await machine.json(['down']);
   await eventually(() => Date.now() > last);
-  await eventually(async () => (await show('long')).skipped.overlap === 2);
+  await eventually(async () => (await show('long')).overlaps === 2);
   project.mark('go');
   await eventually(async () => (await show('long')).last.outcome === 'succeeded');
   expect(project.marks('started')).toHaveLength(1);
   expect((await machine.kept(['job', 'list'])).stdout).toMatch(/long .*2 for overlap/);
 });
 
-test('a firing that a power cut ends is a failure, and does not start again', async () => {
-  const project = await addJob(machine, 'cut', { run: 'mark started; await never' });
-  await setWindows(['cut'], [1]);
+test('a firing that a power cut ends is a failure and does not start again, but a window after it is caught up', async () => {
+  const project = await addJob(machine, 'cut', {
+    run: 'mark started; [ $(count started) -gt 1 ] || await never',
+  });
+  const last = await setWindows(['cut'], [1, 4, 5]);
   await project.marked('started');
   await machine.cutPower();
-  await eventually(async () => (await show('cut')).last.outcome === 'failed');
-  expect(project.marks('started')).toHaveLength(1);
+  await eventually(() => Date.now() > last + 2000);
+  await eventually(async () =>
+    (await show('cut')).firings.some(({ outcome }) => outcome === 'succeeded'),
+  );
+  const worked = (await show('cut')).firings.filter(({ outcome }) => outcome !== 'skipped');
+  expect([worked.map(({ outcome }) => outcome), project.marks('started').length]).toEqual([
+    ['succeeded', 'failed'],
+    2,
+  ]);
 });

@@ -132,7 +132,13 @@ test("a prompt goes to the project's agent, and a plan is run", async () => {
   );
   project.mark('rain');
   await project.fire(0);
-  expect(project.landedIds()).toEqual(['1']);
+  expect([project.landedIds(), (await project.fire(0)).outcome]).toEqual([['1'], 'skipped']);
+});
+
+test('a pause outlasts adding the job again', async () => {
+  const project = await addJob(machine, 'rested', { run: 'true' });
+  await project.json(['job', 'pause', 'rested']);
+  expect(await project.json(['job', 'add', 'rested.md'])).toMatchObject({ enabled: false });
 });
 
 test('a tool list is refused for an agent that cannot be held to it', async () => {
@@ -156,6 +162,9 @@ test('a crontab is imported paused and runs as cron would, and importing again c
   expect(await imported()).toMatchObject([
     { enabled: true, inWords: expect.stringContaining('00:00'), last: { outcome: 'succeeded' } },
   ]);
+  fs.appendFileSync(jobs[0].file, 'My notes');
+  await machine.json(['job', 'import-crontab'], { input });
+  expect(fs.readFileSync(jobs[0].file, 'utf8')).toContain('My notes');
   await machine.json(['job', 'remove', jobs[0].name]);
   expect(await imported()).toEqual([]);
 });

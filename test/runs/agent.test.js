@@ -8,7 +8,7 @@ test('an agent that changes nothing is prompted twice more', async () => {
   const run = await project.run(1);
   expect(statesOf(run)).toEqual(['no-change']);
   expect(project.turns()).toHaveLength(3);
-  expect(project.prompt('1.implement')).toContain('the task is not done');
+  expect(project.prompt('1.implement')).toContain('stopped before the task was done');
   expect(reportOf(run)).toContain('Nothing to see.');
 });
 

@@ -35,6 +35,7 @@ test.each([
   ['schedule: @daily\nrun: x\nenabled: maybe', /job.md:4: enabled/],
   ['schedule: @daily\nrun: x\nplan: y', /not both/],
   ['schedule: @daily', /nothing to do/],
+  ['schedule: @daily\nrun:', /job.md:3: "run" has no value/],
 ])('%j is refused', (keys, message) => {
   expect(() => read(keys)).toThrow(message);
 });
@@ -45,6 +46,14 @@ test('a job reads the same as people type it', () => {
     '\n--- \r\nSchedule:   */5  *  * * * # often\r\nENABLED: No\r\ncatch_up: Never\r\n---\r\n\r\nWeed.\r\nWater.\r\n';
   expect(readJobFile(typed, 'job.md')).toEqual(clean);
   expect(clean).toMatchObject({ job: { enabled: false, prompt: 'Weed.\nWater.' }, warnings: [] });
+});
+
+test('a variable is text as it is typed', () => {
+  expect(read('schedule: @daily\nrun: x\nenv: {V: 1.10, MODE: 0755, ON: true}').job.env).toEqual({
+    V: '1.10',
+    MODE: '0755',
+    ON: 'true',
+  });
 });
 
 test('each key that has no effect gets a warning', () => {

@@ -60,7 +60,8 @@ export function addCommitmentCommands(program: Command): void {
       .command('send')
       .description('send some text')
       .argument('<name>')
-      .argument('<text>', 'the text, or - for stdin'),
+      .argument('<text>', 'the text, or - for stdin')
+      .option('--ack <rule=reason...>', 'acknowledge an advisory that this text has had'),
     topics,
     'send',
   );
