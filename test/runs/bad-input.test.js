@@ -105,7 +105,7 @@ test('plan, classify, status, down, --help and --version start nothing', async (
     settings: { gates: ['make test'] },
   });
   expect((await project.kept('plan', 'plan.md')).stdout).toMatch(
-    /1 +Step 1 +at once +make sow\n2 +Step 2 +after 1 +none\n[^]*kept\.yaml:\n {2}make test/,
+    /1 +Step 1 +at once +make sow\n2 +Step 2 +after 1 \(declared\) +none\n[^]*kept\.yaml:\n {2}make test/,
   );
   const classified = await machine.kept(['classify', '--origin', 'gate', '--exit-code', '1'], {
     input: 'local-gate: parse-config timed out',

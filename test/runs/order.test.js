@@ -89,7 +89,9 @@ test("the user's checkout, index and hooks are left alone, and no worktree stays
   expect(look()).toEqual(before);
   expect(project.marks('hooked')).toEqual([]);
   expect(project.worktreeCount()).toBe(1);
-  expect(run.warnings).toEqual([expect.stringContaining('will not see your changes to notes.txt')]);
+  expect(run.warnings).toEqual([
+    expect.stringContaining('will not see your uncommitted changes to notes.txt'),
+  ]);
 });
 
 test('the prompt has the goal, the whole task, the gates and how to end, and no other task', async () => {
