@@ -32,14 +32,28 @@ export interface Stretch {
 
 const MAX_BYTES = 8 * 2 ** 20;
 const MAX_PLANS = 4;
-const GO_ON =
-  /^\W*(?:(?:yes|ok(?:ay)?|sure|please|continue|proceed|go (?:on|ahead)|keep going|carry on|next)\W*){1,4}$/i;
+const ONWARD = String.raw`^\W*(?:(?:yes|ok(?:ay)?|sure|good|great|thanks|now|please|continue|proceed|go (?:on|ahead)|keep going|carry on|next)\W*)`;
+const THE_REST = String.raw`(?:and )?(?:with|do|finish|implement) (?:all )?the (?:rest|remaining (?:tasks|steps))(?:,? please)?\W*`;
+const GO_ON = new RegExp(`${ONWARD}{1,4}$`, 'i');
+const DO_THE_REST = new RegExp(`${ONWARD}{0,4}${THE_REST}$`, 'i');
 const NOT_THE_USER =
   /^\s*(?:Stop hook feedback|<(?:system-reminder|task-notification|local-command))/;
-const ASKS_FOR_WORK =
-  /\b(?:implement|execute|carry out|work (?:through|on)|complete|finish|follow|continue|do)\b/i;
+/** Where a verb is an order, which it is not in "we'll finish" or "do not implement". */
+const ORDER = String.raw`(?:^|[.,;:!?] |\b(?:and|then|please|now|just|let's|(?:can|could|would) you|you to) )(?:(?:start|keep|continue|finish) )?`;
+const CARRY_OUT = '(?:implement(?:ing)?|execut(?:e|ing)|carry out|work(?:ing)? through|follow|do)';
+/** These may as well be about writing the plan. */
+const GET_ON = '(?:finish|complete|continue|resume|proceed|work(?:ing)? on)';
+const THE_PLAN = String.raw`(?: (?:with|the|this|that|my|our|all|every(?:thing)?|rest|remaining|open|of|in|from)){0,6} (?:(?:[\w-]{1,30} )?(?:plan|checklist|spec)|tasks|\S{1,200}\.md)\b(?!'s| tomorrow| later)`;
+const orders = (pattern: string): RegExp => new RegExp(pattern, 'im');
+const ASKS_FOR_PLAN = orders(`(?:${ORDER}${CARRY_OUT}|\\bby following)${THE_PLAN}`);
+const ASKS_TO_GET_ON = orders(ORDER + GET_ON + THE_PLAN);
+const ASKS_FOR_IT = orders(
+  String.raw`\b(?:read|see|open|look at|review)${THE_PLAN}[^]{0,80}?${ORDER}(?:${CARRY_OUT}|${GET_ON}) (?:it|them|everything)\b`,
+);
 const ASKS_FOR_LESS =
-  /\b(?:only|just|then stop|and stop|stop after|one (?:task )?at a time|(?:do not|don't) (?:implement|start|continue))\b|\b(?:implement|do|execute|complete|finish) (?:the )?(?:(?:first|next) (?:\w+ )?(?:task|step)|(?:tasks?|steps?|phase) ?\d|t\d)|^\W*(?:what|why|how|review|summari[sz]e|explain|write|draft|create)\b/i;
+  /\b(?:only|just (?:the|one)|except|skip|then stop|and stop|stop (?:after|before|at)|one (?:task )?at a time|(?:do not|don't) (?:implement|start|continue))\b|^\W{0,9}(?:what|why|how|which|should|do\b[^.\n]{0,200}(?:\.md[^.\n]{0,200})?\?)(?!\w)/i;
+const NAMES_A_PART = /\b(?:(?:first|next) (?:\w+ )?(?:task|step)|(?:tasks?|steps?|phase) ?\d|t\d)/i;
+const NAMES_THE_WHOLE = /\b(?:the rest|remaining|start(?:ing)? (?:with|from|at))\b/i;
 const EDITS = ['Edit', 'Write', 'MultiEdit', 'NotebookEdit'];
 
 function blocksOf({ message }: Entry): Block[] {
@@ -85,7 +99,7 @@ export function readStretch(transcript: string): Stretch {
       continue;
     stretch.request = `${text.slice(0, 10_000)}\n${stretch.request}`;
     stretch.startedAt = Date.parse(entry.timestamp ?? '') || undefined;
-    if (!GO_ON.test(text.slice(0, 200))) break;
+    if (![GO_ON, DO_THE_REST].some((words) => words.test(text.slice(0, 200)))) break;
   }
   return stretch;
 }
@@ -102,20 +116,38 @@ function tailOf(file: string, bytes: number): string {
   return fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? readTail(file, bytes) : '';
 }
 
-/** The plan that the user asked to have carried out, or that the agent has read or ticked while it changed other files. */
+const isMarkdown = (file: string): boolean => /\.md$/i.test(file);
+
+/** Speaking of a plan, writing it and doing one part of it are no reason to do it all. */
+function isForWholePlan(request: string, edited: string[]): boolean {
+  const hasBuilt = !edited.every(isMarkdown);
+  // With no request, the work has outgrown the part of the transcript that is read.
+  if (!request) return hasBuilt;
+  if (hasBuilt && request.split('\n').some((line) => DO_THE_REST.test(line.slice(0, 200))))
+    return true;
+  if (ASKS_FOR_LESS.test(request)) return false;
+  if (NAMES_A_PART.test(request) && !NAMES_THE_WHOLE.test(request)) return false;
+  return (
+    ASKS_FOR_PLAN.test(request) ||
+    (ASKS_TO_GET_ON.test(request) && (hasBuilt || edited.length === 0)) ||
+    (ASKS_FOR_IT.test(request) && hasBuilt)
+  );
+}
+
+/** The plan that the user asked to have carried out: one that they named, or else one that the agent has read or ticked. */
 export async function planInHand(
   { request, read, edited }: Stretch,
   cwd: string,
 ): Promise<OpenPlan | undefined> {
-  if (ASKS_FOR_LESS.test(request)) return undefined;
-  const isMarkdown = (file: string): boolean => /\.md$/i.test(file);
-  const isAsked = ASKS_FOR_WORK.test(request);
-  const named = isAsked
-    ? request.split(/[\s`'"<>(),@]+/).map((word) => word.replace(/[.:;!]+$/, ''))
-    : [];
+  const asked = request.replaceAll('’', "'").replace(/[`"*]/g, '').trim();
+  if (!isForWholePlan(asked, edited)) return undefined;
+  const named = asked.split(/[\s'<>(),@]+/).map((word) => word.replace(/[.:;!?]{1,3}$/, ''));
   // Any project has a to-do list, and reading it is no promise to do it all.
-  const speaksOfPlan = !request || /\b(?:plan|tasks|checklist|spec)\b/i.test(request);
-  const touched = speaksOfPlan && (isAsked || edited.length > 0) ? [...edited, ...read] : [];
+  const speaksOfPlan =
+    !asked ||
+    DO_THE_REST.test(asked.slice(0, 200)) ||
+    /\b(?:plan|tasks|checklist|spec)\b/i.test(asked);
+  const touched = speaksOfPlan ? [...edited, ...read] : [];
   const files = [
     ...new Set([...named, ...touched].filter(isMarkdown).map((file) => path.resolve(cwd, file))),
   ];
