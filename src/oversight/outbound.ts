@@ -5,13 +5,15 @@ import { knownSecrets } from '../settings/secrets.js';
 import { digest } from '../storage/digest.js';
 import { JsonFile } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
-import { hasCredential } from './credentials.js';
+import { oneLine } from '../text.js';
+import { locateCredential } from './credentials.js';
 import { Meter } from './meter.js';
 
 const ADVISORIES = {
   'internal-path': {
     what: 'a path on this machine',
-    pattern: /(?<![\w.:/-])(?:~|\/(?:home|Users|root|tmp|var|etc|opt|srv|mnt|private))\/[\w.-]/,
+    pattern:
+      /(?:(?<![\w.:/-])|\bfile:\/\/)(?:~|\/(?:home|Users|root|tmp|var|etc|opt|srv|mnt|private))\/[\w.-]/,
   },
   'internal-id': {
     what: 'an id that means nothing to a reader',
@@ -48,10 +50,11 @@ export class NotSent extends BadInput {
 /** Throws unless the text may go. An advisory can be acknowledged only once it has been given for this very text. */
 export function checkOutbound(home: Home, text: string, acknowledgements: Acknowledgement[]): void {
   const meter = new Meter(home);
-  if (hasCredential(text, knownSecrets(home))) {
+  const credential = locateCredential(text, knownSecrets(home));
+  if (credential) {
     meter.record('outbound-check', 'held', { text, findings: 1 });
     throw new NotSent(
-      'The message is held: it seems to contain a credential.\nTake that out. This check has no override.',
+      `The message is held: it seems to contain a credential, on line ${credential.line}: “${oneLine(credential.excerpt)}”.\nTake that out. This check has no override.`,
       ['credential'],
     );
   }
