@@ -29,8 +29,8 @@ export function installHook({
   ...options
 }: KeptOptions & { remove?: boolean } = {}): { files: string[] } {
   const { home, env } = new Caller(options);
-  const userHome = env['HOME'] ?? os.homedir();
-  const folder = env['CLAUDE_CONFIG_DIR'];
+  const userHome = env['HOME'] || os.homedir();
+  const folder = env['CLAUDE_CONFIG_DIR'] || undefined;
   const command = `KEPT_HOME=${[home.root, process.execPath, LAUNCHER].map(shellWord).join(' ')} hook stop`;
 
   // Both are read before either is written, so that a broken one changes nothing.

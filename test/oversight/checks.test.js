@@ -85,10 +85,11 @@ test('a credential is held with no override, and an advisory is acknowledged for
     'topic',
     'send',
     'ops',
-    text,
     '--ack',
     'internal-path=asked',
+    '--ack',
     'internal-address=asked',
+    text,
   ]);
   expect([ops.texts(), machine.filesWith(KEY)]).toEqual([[text], []]);
 });

@@ -140,3 +140,10 @@ test('installing disturbs no other setting, can be repeated and undone, and refu
     { mcpServers: { other: {} } },
   ]);
 });
+
+test('an empty CLAUDE_CONFIG_DIR is as good as none', async () => {
+  const { files } = await machine.json(['hook', 'install'], { env: { CLAUDE_CONFIG_DIR: '' } });
+  expect(files).toEqual(
+    ['.claude/settings.json', '.claude.json'].map((name) => path.join(machine.folder, name)),
+  );
+});

@@ -61,7 +61,11 @@ export function addCommitmentCommands(program: Command): void {
       .description('send some text')
       .argument('<name>')
       .argument('<text>', 'the text, or - for stdin')
-      .option('--ack <rule=reason...>', 'acknowledge an advisory that this text has had'),
+      .option(
+        '--ack <rule=reason>',
+        'acknowledge an advisory that this text has had (once for each rule)',
+        (one: string, earlier: string[] = []) => [...earlier, one],
+      ),
     topics,
     'send',
   );
