@@ -3,11 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { restartDelay } from '../../dist/embedded/restarts.js';
 import { afterFiring, HEALTHY } from '../../dist/jobs/alerts.js';
+import { runDetached } from '../../dist/processes/detached.js';
 import { afterAttempt } from '../../dist/protocol/delivery.js';
 import { addJob } from '../support/jobs.js';
 import { freshMachines } from '../support/machine.js';
 import { Project, statesOf } from '../support/project.js';
 import { freshReceivers } from '../support/receiver.js';
+import { climb } from '../support/rungs.js';
 import { eventually } from '../support/wait.js';
 
 const machines = freshMachines();
@@ -139,6 +141,61 @@ test('every loop settles', async () => {
   const up = machine.kept(['up'], { env: { KEPT_TEMPORAL_CLI: broken } });
   await eventually(() => up.child.exitCode !== null || project.marks('starts').length > 5);
   expect([up.child.exitCode, project.marks('starts').length]).toEqual([1, 3]);
+
+  // A judge that always fails is left out. Each stop is a new process.
+  const judge = project.script('judge', 'mark judged; exit 1');
+  machine.configure({ stopGate: { judge: { command: judge } } });
+  const [plan, transcript] = ['open.md', 'session.jsonl'].map((name) =>
+    path.join(project.scene, name),
+  );
+  fs.writeFileSync(plan, '- [x] Sow\n- [ ] Water\n');
+  fs.writeFileSync(
+    transcript,
+    JSON.stringify({ type: 'user', message: { content: 'Implement open.md' } }),
+  );
+  const unclear = JSON.stringify({
+    session_id: 'b',
+    transcript_path: transcript,
+    cwd: project.scene,
+    last_assistant_message: 'All tasks are done.',
+  });
+  for (let stops = 0; stops < 4; stops++) await machine.kept(['hook', 'stop'], { input: unclear });
+  expect(project.marks('judged')).toHaveLength(3);
+
+  // A command that kills its own wrapper vanishes at every start.
+  let starts = 0;
+  const vanishing = {
+    folder: path.join(project.scene, 'vanishing'),
+    script: () => (++starts <= 20 ? 'kill -9 $PPID' : 'true'),
+    cwd: project.scene,
+    env: machine.env,
+    mark: { name: 'KEPT_TEST_STEP', value: `${project.scene}/` },
+    timeoutMs: 30_000,
+  };
+  const ending = await runDetached(vanishing, new AbortController().signal);
+  expect([ending.kind, starts]).toEqual(['vanished', 10]);
+
+  // Every rung, under the setback that leads to it.
+  const policy = { infraDelaysMs: [1, 2], fixes: 2, conflicts: 3, hasFallback: true };
+  const red = (name) => ({ diagnosis: { class: name }, ranBesideOthers: true });
+  for (const [kind, rungs, details] of [
+    ['gate-red', { alone: 4, fix: 2, fallback: 1 }, red('code')],
+    ['gate-red', { 'infra-retry': 2 }, red('infra')],
+    ['setup-failed', { 'infra-retry': 1 }, red('code')],
+    ['conflict', { resolve: 3 }],
+    ['unresolved', { 'resolve-again': 1 }],
+    ['no-change', { nudge: 2 }],
+    ['no-verdict', { nudge: 1 }],
+    ['agent-crashed', { restart: 2 }],
+    ['agent-offline', { reconnect: 2 }],
+    ['agent-quota', { 'usage-limit': 100 }],
+    ['session-unusable', { 'new-session': 3 }],
+  ]) {
+    const climbed = {};
+    for (const { rung } of climb([{ kind, ...details }], policy).taken)
+      climbed[rung] = (climbed[rung] ?? 0) + 1;
+    expect([kind, climbed]).toEqual([kind, rungs]);
+  }
 
   // These take hours or days, so the code that decides them runs on a clock of the test's.
   const DAY = 86_400_000;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { restartDelay } from '../../src/embedded/restarts.js';
-import { nextRung } from '../../src/failures/rungs.js';
+import { climb } from '../support/rungs.js';
 
 const policies = fc.record({
   infraDelaysMs: fc.array(fc.nat(), { maxLength: 6 }),
@@ -29,21 +29,6 @@ const setbacks = fc.oneof(
     )
     .map((kind) => ({ kind })),
 );
-
-/** Meets the setbacks in turn, over and over, until the task is quarantined. */
-function climb(cycle, policy) {
-  const climbed = {};
-  const taken = [];
-  while (taken.length < 500) {
-    const setback = { ...cycle[taken.length % cycle.length] };
-    if (taken.at(-1)?.rung === 'alone') setback.ranBesideOthers = false;
-    const next = nextRung(setback, climbed, policy);
-    if (next.quarantine) return { taken, reason: next.quarantine };
-    climbed[next.rung] = (climbed[next.rung] ?? 0) + 1;
-    taken.push(next);
-  }
-  return { taken };
-}
 
 test('under any permanent failure a task is quarantined', () => {
   fc.assert(
