@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const root = new URL('..', import.meta.url);
-const needed = ['dist/build.json', 'dist/cli/main.js', 'dist/worker.js', 'dist/workflow-bundle.js'];
+const needed = ['dist/build.json', 'dist/bundle/main.js', 'dist/worker.js', 'dist/workflow-bundle.js'];
 const missing = needed.find((file) => !existsSync(new URL(file, root)));
 
 if (missing) {
@@ -11,5 +11,5 @@ if (missing) {
   console.error(`Build it with "npm run setup" in ${fileURLToPath(root)}`);
   process.exitCode = 2;
 } else {
-  await import('../dist/cli/main.js');
+  await import('../dist/bundle/main.js');
 }

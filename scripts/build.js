@@ -31,9 +31,49 @@ async function bundleWorkflows() {
   fs.writeFileSync(path.join(STAGE, 'workflow-bundle.js'), code);
 }
 
+/** A command loads a few files in place of a thousand, which halves its start. */
+async function bundleCli() {
+  const { build } = await import('esbuild');
+  const { metafile } = await build({
+    entryPoints: [path.join(STAGE, 'cli/main.js')],
+    outdir: path.join(STAGE, 'bundle'),
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    // These load files of their own.
+    external: ['@temporalio/testing', 'open'],
+    // What the CommonJS packages expect.
+    banner: {
+      js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
+    },
+    define: { __filename: 'import.meta.filename' },
+    legalComments: 'none',
+    metafile: true,
+  });
+  fs.writeFileSync(path.join(STAGE, 'bundle/LICENSES.txt'), licencesOf(metafile.inputs));
+}
+
+function licencesOf(inputs) {
+  const folders = Object.keys(inputs).flatMap(
+    (file) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [],
+  );
+  return [...new Set(folders)]
+    .flatMap((folder) => [
+      `\n# ${folder.split('node_modules/').at(-1)}\n`,
+      ...fs
+        .readdirSync(folder)
+        .filter((name) => /^(?:licen[cs]e|notice)/i.test(name))
+        .map((name) => fs.readFileSync(path.join(folder, name), 'utf8')),
+    ])
+    .join('\n');
+}
+
 const stamp = JSON.stringify({ build: buildName() });
 const isCurrent =
-  ['build.json', 'cli/main.js', 'worker.js', 'workflow-bundle.js'].every((file) =>
+  ['build.json', 'bundle/main.js', 'worker.js', 'workflow-bundle.js'].every((file) =>
     fs.existsSync(path.join('dist', file)),
   ) && fs.readFileSync('dist/build.json', 'utf8') === stamp;
 
@@ -49,7 +89,7 @@ if (!isCurrent) {
     },
   );
   fs.cpSync('src', STAGE, { recursive: true, filter: (file) => !file.endsWith('.ts') });
-  await bundleWorkflows();
+  await Promise.all([bundleWorkflows(), bundleCli()]);
   fs.writeFileSync(path.join(STAGE, 'build.json'), stamp);
   fs.rmSync('dist', { recursive: true, force: true });
   fs.renameSync(STAGE, 'dist');

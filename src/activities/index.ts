@@ -87,7 +87,7 @@ export function createSharedActivities(hostName: string): SharedActivities {
 function checkCommits(request: object): void {
   for (const [key, value] of Object.entries(request) as [string, unknown][]) {
     if (key === 'work' && value) checkCommits(value);
-    const isCommit = ['commit', 'parent', 'onto', 'acceptanceSince'].includes(key);
+    const isCommit = ['commit', 'parent', 'onto', 'acceptanceSince', 'landsOn'].includes(key);
     if (isCommit && !(typeof value === 'string' && /^[0-9a-f]{40,64}$/.test(value)))
       throw new BadInput(`"${key}" is not a commit.`);
   }

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import mustache from 'mustache';
 import { BadInput, messageOf } from '../errors.js';
 import { codeBlock } from '../reports/markdown.js';
 import { listFolder } from '../storage/files.js';
+import { packageFile } from '../storage/package.js';
 import { readUserFile } from '../storage/user-file.js';
 import type { Finding } from './verdict.js';
 
-const BUILT_IN = fileURLToPath(new URL('prompts', import.meta.url));
+const BUILT_IN = packageFile('dist/agents/prompts');
 const MAX_CONTEXT = 40_000;
 const MAX_REVIEWED = 120_000;
 

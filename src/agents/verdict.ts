@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const VERDICT = /^[*_#` ]{0,4}VERDICT:?/gm;
 

@@ -1,6 +1,6 @@
 // The command line. Each command loads its code only when it runs, so that the quick ones stay quick.
 import { Command, CommanderError } from 'commander';
-import { buildName } from '../build.js';
+import { buildName } from '../storage/package.js';
 import { BadInput, hasCode, messageOf } from '../errors.js';
 import { addCommitmentCommands } from './commands/commitments.js';
 import { addJobCommands } from './commands/jobs.js';

@@ -5,7 +5,7 @@ import {
   WorkflowNotFoundError,
   type Client,
 } from '@temporalio/client';
-import { z } from 'zod';
+import * as z from 'zod';
 import { fromMemo, searchCommitments } from '../commitments/search.js';
 import { readDate, readTerms, termsInput } from '../commitments/terms.js';
 import { rebootWarning } from '../embedded/autostart.js';

@@ -3,6 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { Git } from '../git/git.js';
 import { basicEnvironment } from '../processes/environment.js';
+import { packageFile } from '../storage/package.js';
 
 /** Copies the sample project into a new repository in a temporary folder. */
 export async function createDemoProject(): Promise<{
@@ -11,7 +12,7 @@ export async function createDemoProject(): Promise<{
   env: NodeJS.ProcessEnv;
 }> {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'kept-demo-')));
-  await fs.promises.cp(new URL('../../demo', import.meta.url), folder, { recursive: true });
+  await fs.promises.cp(packageFile('demo'), folder, { recursive: true });
   const repository = path.join(folder, 'shop');
   const env = {
     ...basicEnvironment(process.env),

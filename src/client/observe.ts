@@ -87,7 +87,9 @@ export class Observer {
         closing ??= untilClosed(link.client, ownerOf(this.folder), finished.signal).then(
           () => (closing = undefined),
         );
-        await Promise.race([failures > 0 ? sleep(intervalMs) : closing, sleep(intervalMs)]);
+        // The timer must not outlive the run, or the command would wait for it.
+        const pause = sleep(intervalMs, undefined, { signal: finished.signal });
+        await Promise.race(failures > 0 ? [pause] : [closing, pause]);
       }
     } finally {
       finished.abort();

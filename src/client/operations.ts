@@ -1,5 +1,5 @@
 // The operations that HTTP and MCP offer, each with its schemas and its one call of the client.
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkInAt } from '../commitments/terms.js';
 import type { Commitment } from '../protocol/commitment.js';
 import { newCommitment, type Pass, type Reminders } from './commitments.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
+import { Client, Connection, ServiceError } from '@temporalio/client';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { Service, type Endpoint } from '../embedded/service.js';
 import { Caller, type KeptOptions } from './options.js';
@@ -41,7 +41,6 @@ export class Session extends Caller {
       try {
         return await call(link);
       } catch (error) {
-        const { ServiceError } = await import('@temporalio/client');
         if (!(error instanceof ServiceError) || tries === MAX_TRIES) throw error;
         await sleep(25 * tries);
         link = await this.reconnect();
@@ -50,11 +49,7 @@ export class Session extends Caller {
   }
 
   async attach(endpoint: Endpoint | Promise<Endpoint>): Promise<Connected> {
-    // Loading the SDK takes about as long as starting the service, so the two overlap.
-    const [{ Client, Connection }, target] = await Promise.all([
-      import('@temporalio/client'),
-      endpoint,
-    ]);
+    const target = await endpoint;
     const previous = this.current;
     this.current = Promise.resolve(previous).then(async (known) => {
       if (known?.address === target.address) return { ...known, ...target };

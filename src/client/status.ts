@@ -1,4 +1,4 @@
-import { buildName } from '../build.js';
+import { buildName } from '../storage/package.js';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { endpointOf, isServing, type Endpoint } from '../embedded/service.js';
 import { messageOf } from '../errors.js';

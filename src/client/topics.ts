@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, parseInput } from '../errors.js';
 import { acknowledgement, checkOutbound } from '../oversight/outbound.js';
 import type { Topic } from '../settings/topics.js';

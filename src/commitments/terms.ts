@@ -1,5 +1,5 @@
 // Checking what a commitment is made with, whichever way it arrives.
-import { z } from 'zod';
+import * as z from 'zod';
 import { BadInput, parseInput } from '../errors.js';
 import type { Terms } from '../protocol/commitment.js';
 import { INBOX } from '../settings/topics.js';

@@ -32,6 +32,8 @@ const UNCLEAR: [RegExp, string][] = [
   [/\b(?:ago|last|yesterday|past \p{L})/iu, 'has passed.'],
 ];
 
+type Parsed = chrono.ParsedResult['start'];
+
 class Unusable extends Error {}
 
 /** An ISO date may have passed. Words mean their next occurrence, in `zone`. */
@@ -82,23 +84,31 @@ function fromWords(written: string, now: number, usualZone: string): number {
   const text = spellOut(words, wallClock());
   for (const [pattern, problem] of UNCLEAR) if (pattern.test(text)) throw new Unusable(problem);
 
-  const first = parseWhole(text, wallClock());
-  const isCounted = ['result/relativeDate', 'casualReference/now'].some((tag) =>
-    first.tags().has(tag),
-  );
-  if (isCounted && CLOCK_UNITS.test(text) && !/\bat\b/i.test(text))
-    return unlessPast(now + wallOf(parseWhole(text, STEADY_DAY)).diff(STEADY_DAY).toMillis(), now);
-  if (!isCounted && first.isCertain('timezoneOffset'))
-    zone = FixedOffsetZone.instance(first.get('timezoneOffset') ?? 0).name;
-  return unlessPast(onTheClock(nextOnTheWall(text, wallClock(), isCounted), zone), now);
+  // Each parse of a cold process costs tens of milliseconds, so most dates get one.
+  if (CLOCK_UNITS.test(text) && !/\bat\b/i.test(text)) {
+    const length = parseWhole(text, STEADY_DAY);
+    if (isCounted(length)) return unlessPast(now + wallOf(length).diff(STEADY_DAY).toMillis(), now);
+  }
+  const parsed = parseWhole(text, wallClock());
+  if (isCounted(parsed) || !parsed.isCertain('timezoneOffset'))
+    return unlessPast(onTheClock(nextOnTheWall(text, parsed, wallClock()), zone), now);
+  zone = FixedOffsetZone.instance(parsed.get('timezoneOffset') ?? 0).name;
+  const there = nextOnTheWall(text, parseWhole(text, wallClock()), wallClock());
+  return unlessPast(onTheClock(there, zone), now);
+}
+
+/** Whether it is a distance from now. */
+function isCounted(parsed: Parsed): boolean {
+  return ['result/relativeDate', 'casualReference/now'].some((tag) => parsed.tags().has(tag));
 }
 
 /** Both times are the wall clock's, written as if in UTC. */
-function nextOnTheWall(text: string, now: DateTime, isCounted: boolean): DateTime {
-  const parsed = parseWhole(text, now);
+function nextOnTheWall(text: string, parsed: Parsed, now: DateTime): DateTime {
   let wall = wallOf(parsed);
   const hasTime =
-    PART_OF_DAY.test(text) || CLOCK_TIME.test(text) || (parsed.isCertain('hour') && !isCounted);
+    PART_OF_DAY.test(text) ||
+    CLOCK_TIME.test(text) ||
+    (parsed.isCertain('hour') && !isCounted(parsed));
   const saysWhichHalf =
     parsed.isCertain('meridiem') ||
     PART_OF_DAY.test(text) ||
@@ -107,11 +117,11 @@ function nextOnTheWall(text: string, now: DateTime, isCounted: boolean): DateTim
     throw new Unusable('could be morning or afternoon. Add am or pm.');
 
   if (hasTime) wall = wall.set({ second: parsed.isCertain('second') ? wall.second : 0 });
-  else if (!(isCounted && /\bin\b|\d/.test(text)))
+  else if (!(isCounted(parsed) && /\bin\b|\d/.test(text)))
     wall = wall.set({ hour: USUAL_HOUR, minute: 0, second: 0 });
   // A month after 31 January is the end of February.
   if (
-    isCounted &&
+    isCounted(parsed) &&
     /month|year/i.test(text) &&
     !/day|week|\bthis\b|\./i.test(text) &&
     wall.day < now.day
@@ -137,7 +147,7 @@ function nextOnTheWall(text: string, now: DateTime, isCounted: boolean): DateTim
   );
 }
 
-function wallOf(parsed: chrono.ParsedResult['start']): DateTime {
+function wallOf(parsed: Parsed): DateTime {
   const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = (
     ['year', 'month', 'day', 'hour', 'minute', 'second'] as const
   ).map((part) => parsed.get(part) ?? NaN);
@@ -177,7 +187,7 @@ function spellOut(text: string, today: DateTime): string {
  * chrono finds a date anywhere in a text, and would take "not friday" for Friday. It also reckons in
  * the process's own zone, whichever it is given, so it gets the wall clock's time as a local one.
  */
-function parseWhole(text: string, wall: DateTime): chrono.ParsedResult['start'] {
+function parseWhole(text: string, wall: DateTime): Parsed {
   const [result, other] = chrono.parse(
     text,
     wall.setZone('system', { keepLocalTime: true }).toJSDate(),

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { LAUNCHER } from '../build.js';
+import { LAUNCHER } from '../storage/package.js';
 import { messageOf } from '../errors.js';
 import { digest } from '../storage/digest.js';
 import { Home } from '../storage/home.js';

@@ -1,9 +1,8 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import { buildName } from '../build.js';
+import { buildName, packageFile } from '../storage/package.js';
 import { BadInput, present } from '../errors.js';
 import { endMarked, endProcess } from '../processes/end.js';
 import { basicEnvironment } from '../processes/environment.js';
@@ -155,7 +154,7 @@ export class Service {
     const orders: Orders = { spec, replaces, binary: await findTemporal(this.notify) };
     makeFolder(this.files.path());
     const log = fs.openSync(this.files.path('supervisor.log'), 'w', 0o600);
-    const script = fileURLToPath(new URL('supervisor.js', import.meta.url));
+    const script = packageFile('dist/embedded/supervisor.js');
     const child = spawn(process.execPath, [script, JSON.stringify(orders)], {
       cwd: '/',
       // It serves every project, so it gets the secrets of none.

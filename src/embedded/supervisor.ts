@@ -2,7 +2,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import lockfile from 'proper-lockfile';
 import { messageOf, present } from '../errors.js';
@@ -12,6 +11,7 @@ import { SERVICE_MARK, serviceMark } from '../processes/marks.js';
 import { identify, isRunning } from '../processes/table.js';
 import { makeFolder } from '../storage/files.js';
 import { Home } from '../storage/home.js';
+import { packageFile } from '../storage/package.js';
 import { restartDelay, STEADY_MS } from './restarts.js';
 import { backUpIfBinaryChanged, choosePorts, isListening, serverArguments } from './server.js';
 import {
@@ -132,15 +132,20 @@ function start(part: Part, ports: Ports, log: string): ChildProcess {
   }
 }
 
+/** The limits on V8's young generation and on malloc's arenas save 70 MB, which each spawn would also copy. */
 function startWorker(ports: Ports, env: NodeJS.ProcessEnv, output: number): ChildProcess {
   const args = [
-    fileURLToPath(new URL('../worker.js', import.meta.url)),
+    '--max-semi-space-size=2',
+    packageFile('dist/worker.js'),
     '--address',
     addressOf(ports),
     `--host=${spec.host}`,
     `--api=${ports.api}`,
   ];
-  const child = spawn(process.execPath, args, { env, stdio: ['ignore', output, output, 'ipc'] });
+  const child = spawn(process.execPath, args, {
+    env: { ...env, MALLOC_ARENA_MAX: '1' },
+    stdio: ['ignore', output, output, 'ipc'],
+  });
   child.once('message', () => markReady('worker'));
   return child;
 }

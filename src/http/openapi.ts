@@ -1,5 +1,5 @@
-import { z } from 'zod';
-import { buildName } from '../build.js';
+import * as z from 'zod';
+import { buildName } from '../storage/package.js';
 import type { Operation } from '../client/operations.js';
 
 function schemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {

@@ -1,5 +1,5 @@
 // A job as its Markdown file states it.
-import { z } from 'zod';
+import * as z from 'zod';
 import { MODEL_NAME } from '../agents/names.js';
 import { BadInput, messageOf } from '../errors.js';
 import { agentChoice } from '../settings/project.js';

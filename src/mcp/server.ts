@@ -1,6 +1,6 @@
 // The MCP server: a tool for each operation.
 import { McpServer } from '@modelcontextprotocol/server';
-import { buildName } from '../build.js';
+import { buildName } from '../storage/package.js';
 import type { Kept } from '../client/kept.js';
 import { OPERATIONS } from '../client/operations.js';
 

@@ -1,5 +1,5 @@
 // The check on free text that is about to leave for a topic.
-import { z } from 'zod';
+import * as z from 'zod';
 import { BadInput } from '../errors.js';
 import { knownSecrets } from '../settings/secrets.js';
 import { digest } from '../storage/digest.js';

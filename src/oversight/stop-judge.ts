@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { chooseAgents } from '../agents/lineup.js';
 import type { AgentChoice } from '../agents/names.js';
 import { askOnce } from '../agents/one-shot.js';
@@ -12,6 +12,7 @@ import { defaultProjectSettings } from '../settings/project.js';
 import { withoutKeptSecrets } from '../settings/secrets.js';
 import { JsonFile, removeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
+import { packageFile } from '../storage/package.js';
 import { maskCredentials } from './credentials.js';
 import type { Ruling } from './stop-gate.js';
 
@@ -37,7 +38,7 @@ export async function askJudge(
   // Counted first, so that a judge that takes the hook down with it has failed too.
   breaker.write({ failures: failures + 1, at: Date.now() });
 
-  const template = fs.readFileSync(new URL('stop-judge.md', import.meta.url), 'utf8');
+  const template = fs.readFileSync(packageFile('dist/oversight/stop-judge.md'), 'utf8');
   const prompt = `${template}\n${maskCredentials(JSON.stringify(evidence, null, 2))}\n`;
   const given = await ask(home, judge, prompt, timeout).catch(() => '');
   const { data } = answer.safeParse(objectAfterVerdict(given));

@@ -53,7 +53,8 @@ function fromProc(pid: number): ProcessRow[] {
   const stat = readProc(`${pid}/stat`);
   // The second field is the program's name, which may hold spaces and parentheses.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  if (!stat || fields[0] === 'Z' || fields[0] === 'X') return [];
+  const isKernelThread = fields[1] === '2' && fields[2] === '0';
+  if (!stat || fields[0] === 'Z' || fields[0] === 'X' || isKernelThread) return [];
   // The start time counts from boot, so it can recur after a reboot.
   bootId ??= readProc('sys/kernel/random/boot_id').trim();
   return [

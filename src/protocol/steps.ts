@@ -102,6 +102,8 @@ export interface GatesRequest extends StepRef {
   acceptanceSince?: string;
   /** Of the repository's gates. After an excused one has failed, the others still run. */
   standings: Standing[];
+  /** If every gate is green, the step also lands the commit on this one, which saves a hand-over. */
+  landsOn?: string;
 }
 
 export interface Red {
@@ -117,6 +119,7 @@ export interface GatesResult {
   judged: boolean;
   reds: Red[];
   ranAll: boolean;
+  landing?: LandResult;
 }
 
 export interface LandRequest extends StepRef {

@@ -55,7 +55,9 @@ export async function runGates(
       return { ...result, ranAll: index === gates.length - 1 };
     }
   }
-  return result;
+  if (!request.landsOn || result.reds.length > 0) return result;
+  step.abort.throwIfAborted();
+  return { ...result, landing: { head: await run.refs.land(commit, request.landsOn) } };
 }
 
 /** Drops each Acceptance whose command has to pass anyway, as a gate that binds or another Acceptance. */

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { chooseAgents, describeAgents, type AgentFlags, type Lineup } from '../agents/lineup.js';
 import { allowList, READING } from '../agents/permissions.js';
 import { readOverrides, type Overrides } from '../agents/prompt.js';
-import { buildName } from '../build.js';
+import { buildName } from '../storage/package.js';
 import { BadInput, messageOf, present } from '../errors.js';
 import { readAuthorship } from '../git/authorship.js';
 import { currentBranch } from '../git/branches.js';

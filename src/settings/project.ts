@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CLI_NAMES, MODEL_NAME, parseCliChoice, type AgentChoice } from '../agents/names.js';
 import { readUserFile } from '../storage/user-file.js';
 import { command, count, deadline, duration, listOf, shortForms, topicName } from './values.js';

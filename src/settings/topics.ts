@@ -1,5 +1,5 @@
 // The topics of config.yaml, before their `${NAME}`s are filled in.
-import { z } from 'zod';
+import * as z from 'zod';
 import { command, timeOfDay } from './values.js';
 
 export const INBOX = 'inbox';

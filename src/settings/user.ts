@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AgentChoice } from '../agents/names.js';
 import { BadInput } from '../errors.js';
 import type { Home } from '../storage/home.js';

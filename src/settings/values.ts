@@ -1,7 +1,7 @@
 // The kinds of value that several settings files have.
 import { DateTime, IANAZone } from 'luxon';
 import ms from 'ms';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What a schema takes besides its own shape, which JSON Schema cannot learn from a `preprocess`. */
 export const shortForms = z.registry<z.core.JSONSchema.BaseSchema>();

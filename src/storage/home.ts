@@ -16,6 +16,7 @@ interface HomeRecord {
 /** KEPT_HOME: the user's settings and all of kept's state. */
 export class Home {
   private readonly given: string;
+  private real: string | undefined;
 
   constructor(folder?: string) {
     this.given = path.resolve(
@@ -25,7 +26,8 @@ export class Home {
 
   /** The real path, since git records worktrees by theirs. */
   get root(): string {
-    return unlessMissing(() => fs.realpathSync(this.given)) ?? this.given;
+    this.real ??= unlessMissing(() => fs.realpathSync(this.given));
+    return this.real ?? this.given;
   }
 
   path(...parts: string[]): string {

@@ -6,7 +6,7 @@ import { repositoryGates, type Baseline } from './baseline.js';
 import type { Board } from './board.js';
 import type { Steps } from './steps.js';
 
-type Gated = Awaited<ReturnType<Steps['gates']>>;
+export type Gated = Awaited<ReturnType<Steps['gates']>>;
 
 /** Who is being judged, and where. */
 export interface Case {
@@ -27,20 +27,20 @@ export class Judge {
     readonly baseline: Baseline,
   ) {}
 
-  async gate({ task, since, alone, worktreeForGates }: Case, commit: string): Promise<Gated> {
-    for (;;) {
-      const gates = repositoryGates(this.board.state.gates.keys());
-      const acceptanceSince = task < 0 ? undefined : since;
-      const result = await this.run(task, 'gates', alone, {
-        commit,
-        gates,
-        acceptanceSince,
-        worktree: worktreeForGates(),
-      });
-      if (task !== FINAL) await this.baseline.weigh(result.reds);
-      // If they stopped at a gate that has since been excused, the rest have yet to run.
-      if (result.ranAll || this.firstThatBinds(task, result.reds)) return result;
-    }
+  async gate(
+    { task, since, alone, worktreeForGates }: Case,
+    commit: string,
+    landsOn: string | undefined,
+  ): Promise<Gated> {
+    const result = await this.run(task, 'gates', alone, {
+      commit,
+      gates: repositoryGates(this.board.state.gates.keys()),
+      acceptanceSince: task < 0 ? undefined : since,
+      worktree: worktreeForGates(),
+      landsOn,
+    });
+    if (task !== FINAL) await this.baseline.weigh(result.reds);
+    return result;
   }
 
   firstThatBinds(task: number, reds: Red[]): Red | undefined {
@@ -77,7 +77,7 @@ export class Judge {
     task: number,
     what: string,
     alone: boolean,
-    request: Pick<GatesRequest, 'commit' | 'gates' | 'worktree' | 'acceptanceSince'>,
+    request: Pick<GatesRequest, 'commit' | 'gates' | 'worktree' | 'acceptanceSince' | 'landsOn'>,
   ): Promise<Gated> {
     const result = await this.steps.gates(
       { ...request, task, standings: this.standingsFor(task) },

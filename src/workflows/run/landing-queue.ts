@@ -1,10 +1,10 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
 import type { EvidenceRef, Work } from '../../protocol/run-state.js';
-import type { CandidateResult, Red } from '../../protocol/steps.js';
+import type { CandidateResult, LandResult, Red } from '../../protocol/steps.js';
 import { unless } from '../scopes.js';
 import type { Verdict } from '../task-messages.js';
 import type { Board } from './board.js';
-import type { Case, Judge } from './judge.js';
+import type { Case, Gated, Judge } from './judge.js';
 import type { Steps } from './steps.js';
 
 export interface Submission extends Case {
@@ -105,7 +105,11 @@ export class LandingQueue {
 
     const { commit } = built;
     candidate.commit = commit;
-    const { reds, green, judged, ranAll, ranBesideOthers } = await this.judge.gate(entry, commit);
+    const { reds, green, judged, ranAll, ranBesideOthers, landing } = await this.gate(
+      entry,
+      commit,
+      base,
+    );
     candidate.isFailing = this.judge.firstThatBinds(entry.task, reds) !== undefined;
     await this.untilFirst(entry);
     // A landing ahead may have made an excused gate bind.
@@ -119,9 +123,23 @@ export class LandingQueue {
       };
 
     // If the gates stopped at one that has been excused since, the rest have yet to run.
-    if (!ranAll || !(await this.land(entry, commit, base))) return undefined;
+    if (!ranAll) return undefined;
+    const { head } = landing ?? (await this.land(entry, commit, base));
+    // Both at once, or the entries behind would see their base vanish and start over.
+    this.board.state.head = head;
+    if (head !== commit) return undefined;
+    this.remove(entry);
     this.judge.baseline.bind(green);
     return { kind: 'landed', commit: entry.work && commit, judged };
+  }
+
+  /** If the gates stop at one that is then excused, the rest run at once, without waiting for those ahead. */
+  private async gate(entry: Entry, commit: string, base: string): Promise<Gated> {
+    for (;;) {
+      const isFirst = this.entries[0] === entry;
+      const result = await this.judge.gate(entry, commit, isFirst ? base : undefined);
+      if (result.ranAll || this.judge.firstThatBinds(entry.task, result.reds)) return result;
+    }
   }
 
   private async build({ task, work, worktree }: Entry, onto: string): Promise<CandidateResult> {
@@ -138,17 +156,13 @@ export class LandingQueue {
     );
   }
 
-  /** Fails to land only if the user's own commits have come in first. */
-  private async land(entry: Entry, commit: string, onto: string): Promise<boolean> {
-    const { head } = await CancellationScope.nonCancellable(() =>
+  /** The head is another commit only if the user's own have come in first. */
+  private land(entry: Entry, commit: string, onto: string): Promise<LandResult> {
+    return CancellationScope.nonCancellable(() =>
       this.steps.perform(`${this.board.nameOf(entry.task)}: land`, (host, step) =>
         host.land({ ...step, commit, onto }),
       ),
     );
-    // Both at once, or the entries behind would see their base vanish and start over.
-    this.board.state.head = head;
-    if (head === commit) this.remove(entry);
-    return head === commit;
   }
 
   private remove(entry: Entry): void {
