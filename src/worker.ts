@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import v8 from 'node:v8';
 import { serve } from '@hono/node-server';
 import { Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
@@ -30,6 +31,7 @@ import { apiToken } from './settings/secrets.js';
 import { readUserSettings } from './settings/user.js';
 import { removeOlderThan } from './storage/files.js';
 import { Home } from './storage/home.js';
+import { emptyTrash } from './storage/trash.js';
 import { Courier } from './topics/courier.js';
 import { Outbox } from './topics/outbox.js';
 
@@ -38,6 +40,11 @@ const { values } = parseArgs({
 });
 const address = present(values.address, '--address');
 const hostName = present(values.host, '--host');
+
+// The heap would otherwise grow fourfold between collections.
+v8.setFlagsFromString('--heap-growing-percent=50');
+// For workflows only, whose contexts are yet to be made: the SDK maps a stack for their every promise.
+v8.setFlagsFromString('--stack-trace-limit=0');
 
 const logger = new DefaultLogger('WARN');
 Runtime.install({ logger });
@@ -106,6 +113,7 @@ async function tidyUp(): Promise<void> {
   await new Meter(home).prune();
   for (const folder of ['stops', 'advisories']) await removeOlderThan(home.path(folder), 90);
   await renewSchedules(client, home, hostName);
+  await emptyTrash(home);
 }
 
 async function serveApi(port: number): Promise<void> {

@@ -237,7 +237,15 @@ async function start(
   // Its failure is also the update's, which is the one that is reported.
   startWorkflowOperation.workflowHandle().catch(() => undefined);
   try {
-    return await client.workflow.executeUpdateWithStart(NAMES.confirm, { startWorkflowOperation });
+    const created = await client.workflow.executeUpdateWithStart<
+      () => Promise<Commitment>,
+      Commitment,
+      []
+    >(NAMES.confirm, { startWorkflowOperation });
+    // Its reminder is for any worker that is free, and need not first wait for the one that has it cached.
+    const { namespace } = client.options;
+    await client.workflowService.resetStickyTaskQueue({ namespace, execution: { workflowId } });
+    return created;
   } catch (error) {
     if (error instanceof WorkflowExecutionAlreadyStartedError) return undefined;
     throw error;

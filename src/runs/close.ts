@@ -6,7 +6,7 @@ import { matchTasks } from '../git/trailers.js';
 import { removeWorktrees } from '../git/worktree.js';
 import { EXTRA_POSITIONS } from '../protocol/extras.js';
 import { recordAt, type RunState, type TaskRecord } from '../protocol/run-state.js';
-import { removeFolder } from '../storage/files.js';
+import { discard } from '../storage/trash.js';
 import type { ActiveRun } from './active-run.js';
 import { tallyUp } from './accounts.js';
 import { salvage, type Handover } from './collect.js';
@@ -42,8 +42,8 @@ export async function closeRun(run: ActiveRun, reported: RunState): Promise<Ende
   await attempt('remove the worktrees', async () => {
     const isDoomed = (folder: string): boolean =>
       folder.startsWith(`${run.folder.worktrees}/`) && !unsaved.has(folder);
+    if (unsaved.size === 0) await discard(run.folder.home, run.folder.worktrees);
     await run.inTurn(() => removeWorktrees(run.git, isDoomed));
-    if (unsaved.size === 0) await removeFolder(run.folder.worktrees);
   });
 
   const fromGit = await attempt('read what has landed', () => reconcile(run, reported));
