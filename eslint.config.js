@@ -40,6 +40,10 @@ export default defineConfig(
     regex: folders(...FACES, 'client', 'workflows', 'activities'),
     message: 'Modules import only other modules.',
   }),
+  restrict(['src/worker/**'], {
+    regex: folders('cli', 'mcp', 'workflows'),
+    message: 'The worker has its workflows from their bundle, and serves only HTTP.',
+  }),
   restrict(['src/activities/**'], {
     regex: folders(...FACES, 'client', 'workflows'),
     message: 'Activities import only modules.',

@@ -1,3 +1,5 @@
+import type { Client } from '@temporalio/client';
+import { recentWorkers } from '../cluster/pollers.js';
 import { BadInput } from '../errors.js';
 import type { RunStanding } from '../protocol/commitment.js';
 import type { RunState, Work } from '../protocol/run-state.js';
@@ -26,6 +28,7 @@ import { activity } from './attempt.js';
 
 /** These need the files of one machine, and are on its own queue. */
 export interface HostActivities {
+  mayRun(request: RunRequest): Promise<boolean>;
   openRun(request: RunRequest, owner: Owner): Promise<Opening>;
   takeTurn(request: TurnRequest): Promise<TurnResult>;
   buildCandidate(request: CandidateRequest): Promise<CandidateResult>;
@@ -39,7 +42,8 @@ export interface HostActivities {
 }
 
 export interface SharedActivities {
-  hostName(): Promise<string>;
+  /** The machine that answers, and all that have a worker. */
+  hosts(): Promise<{ own: string; all: string[] }>;
 }
 
 /** `tidyUp` is what the sweep does besides closing runs. */
@@ -54,6 +58,7 @@ export function createHostActivities(host: RunHost, tidyUp: () => Promise<void>)
     });
 
   return {
+    mayRun: activity((request: RunRequest) => host.mayRun(request)),
     openRun: activity((request: RunRequest, owner: Owner) => host.open(request, owner)),
     takeTurn: step(takeTurn),
     buildCandidate: step(buildCandidate),
@@ -79,8 +84,13 @@ export function createHostActivities(host: RunHost, tidyUp: () => Promise<void>)
   };
 }
 
-export function createSharedActivities(hostName: string): SharedActivities {
-  return { hostName: () => Promise.resolve(hostName) };
+export function createSharedActivities(client: Client, own: string): SharedActivities {
+  return {
+    async hosts() {
+      const others = (await recentWorkers(client)).map(({ host }) => host);
+      return { own, all: [...new Set([own, ...others])].sort() };
+    },
+  };
 }
 
 /** Commits become git's arguments, and whoever can reach Temporal could have written them. */

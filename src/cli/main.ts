@@ -1,7 +1,7 @@
 // The command line. Each command loads its code only when it runs, so that the quick ones stay quick.
 import { Command, CommanderError } from 'commander';
-import { buildName } from '../storage/package.js';
 import { BadInput, hasCode, messageOf } from '../errors.js';
+import { buildName } from '../storage/package.js';
 import { addCommitmentCommands } from './commands/commitments.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addOversightCommands } from './commands/oversight.js';

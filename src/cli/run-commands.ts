@@ -64,10 +64,14 @@ export function list(flags: GlobalFlags & { limit: number }): Promise<void> {
 
 function describeRuns(runs: RunSummary[], colors: Colors): string[] {
   if (runs.length === 0) return ['No runs yet. Start one with: kept run plan.md'];
+  const hasHosts = new Set(runs.flatMap(({ host }) => host ?? [])).size > 1;
   return columns([
     ['Run', 'State', 'Started', 'Plan', 'Repository', 'Outcome'].map((cell) => colors.dim(cell)),
-    ...runs.map(({ id, state, startedAt, plan, repository, summary }) =>
-      [id, state, fromNow(startedAt), plan, repository, summary].map((cell) => oneLine(cell ?? '')),
-    ),
+    ...runs.map(({ id, state, startedAt, plan, host, repository, summary }) => {
+      const place = hasHosts && host ? `${host}:${repository}` : repository;
+      return [id, state, fromNow(startedAt), plan, place, summary].map((cell) =>
+        oneLine(cell ?? ''),
+      );
+    }),
   ]);
 }

@@ -21,9 +21,11 @@ function describeStatus(
 ): string[] {
   const details = [
     `Temporal:  ${address}, namespace ${namespace}`,
-    `Web UI:    ${ui ?? 'off; see it with: kept ui'}`,
+    ...(pids.supervisor ? [`Web UI:    ${ui ?? 'off; see it with: kept ui'}`] : []),
     `HTTP API:  ${api}`,
-    `Processes: supervisor ${pids.supervisor}, server ${pids.server}, worker ${pids.worker}`,
+    `Processes: ${Object.entries(pids)
+      .flatMap(([part, pid]) => (pid ? `${part} ${pid}` : []))
+      .join(', ')}`,
   ];
   return [
     `kept ${build} is ${running ? colors.green('running') : 'not running'}.`,
@@ -51,15 +53,9 @@ export function uninstall(flags: GlobalFlags): Promise<void> {
 
 export function env(flags: GlobalFlags): Promise<void> {
   return withKept(async (kept) => {
-    const { address, namespace } = await kept.up();
-    const variables = {
-      TEMPORAL_ADDRESS: address,
-      TEMPORAL_NAMESPACE: namespace,
-      TEMPORAL_CLI_ADDRESS: address,
-      TEMPORAL_CLI_NAMESPACE: namespace,
-    };
+    const variables = await kept.temporalEnv();
     print(flags, variables, () =>
-      Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value ?? '')}`),
+      Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}`),
     );
   });
 }

@@ -22,6 +22,7 @@ import {
 } from '../protocol/commitment.js';
 import { SHARED_QUEUE, WORKFLOW_TASK_TIMEOUT_MS, WORKFLOWS } from '../protocol/names.js';
 import { escapeMarkdown } from '../reports/markdown.js';
+import { INBOX } from '../settings/topics.js';
 import { readUserSettings } from '../settings/user.js';
 import { digest } from '../storage/digest.js';
 import { oneLine } from '../text.js';
@@ -70,6 +71,10 @@ export class Commitments {
     if (known) return { ...known, warnings };
 
     const { text, topic, checkInAt } = readTerms(this.session.home, written, Date.now());
+    if (topic === INBOX && this.session.cluster)
+      warnings.push(
+        "In a cluster, a reminder for the inbox goes to any one worker's. Name a topic that all have.",
+      );
     const request: CommitmentInput = {
       text,
       topic,
@@ -78,7 +83,7 @@ export class Commitments {
       run: tie,
     };
     const created = await this.session
-      .insist(({ client }) => start(client, id, request))
+      .ask(({ client }) => start(client, id, request))
       .catch(asUsersError);
     return { ...this.noted(created ?? (await this.show(id))), warnings };
   }
@@ -135,17 +140,16 @@ export class Commitments {
   async pass(): Promise<Pass> {
     const { dryRun } = readUserSettings(this.session.home).reminders;
     const due = (await this.search({ open: true, dueBy: Date.now() })).filter(awaitsReminder);
-    const { client } = await this.session.connect();
-    const outcomes = await Promise.all(
-      due.slice(0, MAX_PASS).map(({ id }) =>
-        client.workflow
-          .getHandle(id)
-          .executeUpdate<PassOutcome, []>(NAMES.attemptNow)
-          .catch((error: unknown) => {
-            if (error instanceof WorkflowNotFoundError) return 'not-due' as const;
-            throw error;
-          }),
-      ),
+    const attemptNow = (client: Client, id: string): Promise<PassOutcome> =>
+      client.workflow
+        .getHandle(id)
+        .executeUpdate<PassOutcome, []>(NAMES.attemptNow)
+        .catch((error: unknown) => {
+          if (error instanceof WorkflowNotFoundError) return 'not-due' as const;
+          throw error;
+        });
+    const outcomes = await this.session.ask(({ client }) =>
+      Promise.all(due.slice(0, MAX_PASS).map(({ id }) => attemptNow(client, id))),
     );
     const count = (...kinds: PassOutcome[]): number =>
       outcomes.filter((outcome) => kinds.includes(outcome)).length;
@@ -203,7 +207,7 @@ export class Commitments {
     if (commitment.status === 'pending') {
       try {
         return this.noted(
-          await this.session.insist(({ client }) =>
+          await this.session.ask(({ client }) =>
             client.workflow.getHandle(id).executeUpdate<Commitment, [unknown]>(name, options),
           ),
         );
@@ -243,8 +247,8 @@ async function start(
       []
     >(NAMES.confirm, { startWorkflowOperation });
     // Its reminder is for any worker that is free, and need not first wait for the one that has it cached.
-    const { namespace } = client.options;
-    await client.workflowService.resetStickyTaskQueue({ namespace, execution: { workflowId } });
+    const request = { namespace: client.options.namespace, execution: { workflowId } };
+    await client.workflowService.resetStickyTaskQueue(request).catch(() => undefined);
     return created;
   } catch (error) {
     if (error instanceof WorkflowExecutionAlreadyStartedError) return undefined;

@@ -85,7 +85,7 @@ export async function diagnose(session: Session): Promise<Diagnosis> {
       async () => `Commits are by ${(await readAuthorship(git)).env['GIT_AUTHOR_EMAIL']}.`,
     ),
     await check('Temporal', 'error', `See the logs in ${home.path('service')}`, () =>
-      session.insist(async ({ client, host, address }) => {
+      session.ask(async ({ client, host, address }) => {
         await publishProbes(client, host, probes);
         registry = await readRegistry(client, host);
         return `It has run a workflow, at ${address}.`;

@@ -1,13 +1,16 @@
 import type { AgentFlags } from '../agents/lineup.js';
+import { liveWorker } from '../cluster/cluster.js';
 import { readDate } from '../commitments/terms.js';
 import { localTime } from '../commitments/wording.js';
 import { installAutostart, removeAutostart, type Autostart } from '../embedded/autostart.js';
-import { NAMESPACE } from '../embedded/service-state.js';
+import { GRACE_MS, NAMESPACE } from '../embedded/service-state.js';
+import { BadInput } from '../errors.js';
 import { requireRepository } from '../git/repository.js';
 import { readRegistry, type Registry } from '../oversight/capabilities.js';
 import { gatherDigest } from '../oversight/digest.js';
 import { Meter, type DecisionQuality } from '../oversight/meter.js';
 import type { Strictness } from '../plan/plan.js';
+import { endProcess } from '../processes/end.js';
 import type { Digest } from '../reports/digest.js';
 import type { RunView } from '../reports/run-view.js';
 import { recordTrust } from '../runs/trust.js';
@@ -16,6 +19,7 @@ import { tieCheckIn } from './check-in.js';
 import { cleanRuns, forgetPlan, type Cleaned } from './clean.js';
 import { Commitments } from './commitments.js';
 import { diagnose, type Diagnosis } from './doctor.js';
+import { temporalVariables } from './exports.js';
 import { Jobs } from './jobs.js';
 import { listRuns, type RunSummary } from './list.js';
 import { locateRun } from './locate.js';
@@ -144,18 +148,28 @@ export class Kept {
 
   async up(): Promise<ServiceStatus> {
     readUserSettings(this.session.home);
-    await this.session.connect();
+    await this.session.connectHere();
     return this.status();
+  }
+
+  /** What Temporal's own CLIs need in their environment, less any API key. */
+  temporalEnv(): Promise<Record<string, string>> {
+    return temporalVariables(this.session);
   }
 
   /** Open runs go on at the next start. Their agents keep working meanwhile. */
   async down(): Promise<ServiceStatus> {
     await this.session.service.down();
+    await endProcess(liveWorker(this.session.home)?.worker, GRACE_MS.worker);
     return this.status();
   }
 
   /** Serves the Web UI until `release` is called or this process ends. `url` is a run's page, or the list of runs. */
   async serveUi(run?: Run): Promise<{ url: string; release: () => void }> {
+    if (this.session.cluster)
+      throw new BadInput(
+        'kept serves the Web UI for its embedded server only.\nOpen that of your cluster.',
+      );
     const { url, release } = await this.session.service.serveUi();
     const page = run?.uiPath ?? `/workflows?query=${encodeURIComponent('`KeptKind`="run"')}`;
     return { url: `${url}/namespaces/${NAMESPACE}${page}`, release };

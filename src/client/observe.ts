@@ -40,7 +40,7 @@ export class Observer {
 
   async show(): Promise<RunView> {
     if (this.folder.settled.read()) return this.endedView();
-    let link = await this.session.connect();
+    let link = await this.session.connectHere();
     for (const deadline = Date.now() + SHOW_TIMEOUT_MS; ; await sleep(100)) {
       let problem = 'It does not answer.';
       try {
@@ -49,7 +49,7 @@ export class Observer {
       } catch (error) {
         if (error instanceof NotClosed) throw error;
         problem = messageOf(error);
-        link = await this.session.reconnect();
+        link = await this.session.reconnectHere();
       }
       if (Date.now() > deadline)
         throw new Error(
@@ -61,7 +61,7 @@ export class Observer {
   /** Rides out crashes of the service, starting it again if it has to. */
   async follow({ onProgress, intervalMs = 250 }: FollowOptions = {}): Promise<RunView> {
     if (this.folder.settled.read()) return this.endedView();
-    let link = await this.session.connect();
+    let link = await this.session.connectHere();
     const finished = new AbortController();
     let closing: Promise<void> | undefined;
     let failures = 0;
@@ -70,12 +70,12 @@ export class Observer {
       for (;;) {
         let view: RunView | undefined;
         try {
-          if (!this.session.service.isServing()) throw new Error('The service is not running');
+          if (!this.session.isServing()) throw new Error('The service is not running');
           view = await this.look(link, onProgress !== undefined);
           failures = 0;
         } catch (error) {
           if (error instanceof NotClosed) throw error;
-          link = await this.session.reconnect();
+          link = await this.session.reconnectHere();
           if (++failures === 20)
             this.session.notify(
               `Still waiting for the run to answer (${messageOf(error)}). See: kept status`,

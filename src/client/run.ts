@@ -149,6 +149,7 @@ export class Run {
 
   private async ifOpen(call: (handle: WorkflowHandle) => Promise<unknown>): Promise<boolean> {
     if (this.folder.settled.read()) return false;
+    await this.session.connectHere();
     try {
       await this.session.insist(({ client }) => call(handleOf(client, ownerOf(this.folder))));
       return true;

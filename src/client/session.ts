@@ -1,16 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Connection, ServiceError } from '@temporalio/client';
-import { NAMESPACE } from '../embedded/service-state.js';
-import { Service, type Endpoint } from '../embedded/service.js';
+import { isGrpcServiceError, ServiceError, type Client } from '@temporalio/client';
+import { Cluster } from '../cluster/cluster.js';
+import { clientFor, type Endpoint } from '../cluster/endpoint.js';
+import { recentWorkers } from '../cluster/pollers.js';
+import { Service } from '../embedded/service.js';
 import { Caller, type KeptOptions } from './options.js';
 
 const MAX_TRIES = 20;
+const ANSWER_TIMEOUT_MS = 20_000;
 
 export interface Connected extends Endpoint {
   client: Client;
 }
 
-/** A caller's link to the service, made when it is first needed. */
+/** A caller's link to the embedded service or to a cluster, made when it is first needed. */
 export class Session extends Caller {
   readonly service: Service;
   private current: Promise<Connected> | undefined;
@@ -24,14 +27,35 @@ export class Session extends Caller {
     this.service = new Service(this.home, this.notify);
   }
 
-  /** Starts the service if need be. */
-  connect(): Promise<Connected> {
-    return this.own ? Promise.resolve(this.own) : this.attach(this.service.up());
+  get cluster(): Cluster | undefined {
+    return Cluster.of(this.home);
+  }
+
+  /** Whether this machine's worker is up. */
+  isServing(): boolean {
+    return (this.cluster ?? this.service).isServing();
+  }
+
+  /** Starts the embedded service if need be. */
+  async connect(): Promise<Connected> {
+    return this.own ?? this.attach(this.cluster?.endpoint() ?? (await this.service.up()));
+  }
+
+  /** `connect`, for what only this machine's worker can do. */
+  async connectHere(): Promise<Connected> {
+    await this.cluster?.requireWorker('start');
+    return this.connect();
   }
 
   /** After a call has failed. It does not undo a `kept down`, or replace another build's service. */
-  reconnect(): Promise<Connected> {
-    return this.own ? Promise.resolve(this.own) : this.attach(this.service.revive());
+  private async reconnect(): Promise<Connected> {
+    return this.own ?? this.attach(this.cluster?.endpoint() ?? (await this.service.revive()));
+  }
+
+  /** `reconnect`, for what only this machine's worker can do. */
+  async reconnectHere(): Promise<Connected> {
+    await this.cluster?.requireWorker('restart');
+    return this.reconnect();
   }
 
   /** Makes a call that is safe to repeat, and repeats it if the server dies under it. */
@@ -41,33 +65,32 @@ export class Session extends Caller {
       try {
         return await call(link);
       } catch (error) {
-        if (!(error instanceof ServiceError) || tries === MAX_TRIES) throw error;
+        if (!(error instanceof ServiceError || isGrpcServiceError(error))) throw error;
+        if (tries === MAX_TRIES) throw this.cluster?.explain(error) ?? error;
         await sleep(25 * tries);
         link = await this.reconnect();
       }
     }
   }
 
-  async attach(endpoint: Endpoint | Promise<Endpoint>): Promise<Connected> {
-    const target = await endpoint;
-    const previous = this.current;
-    this.current = Promise.resolve(previous).then(async (known) => {
-      if (known?.address === target.address) return { ...known, ...target };
+  /** `insist`, for a call that some worker has to answer, and that would wait for ever in a cluster with none. */
+  async ask<T>(call: (link: Connected) => Promise<T>): Promise<T> {
+    if (!this.cluster || this.isServing()) return this.insist(call);
+    const remedy = 'Start one with: kept worker';
+    if ((await this.insist(({ client }) => recentWorkers(client))).length === 0)
+      throw new Error(`The cluster has no worker, so nothing was done.\n${remedy}`);
+    const silence = sleep(ANSWER_TIMEOUT_MS, undefined, { ref: false }).then(() => {
+      throw new Error(`No worker has answered, so this may not have been done.\n${remedy}`);
+    });
+    return Promise.race([this.insist(call), silence]);
+  }
+
+  attach(target: Endpoint): Promise<Connected> {
+    this.current = Promise.resolve(this.current).then(async (known) => {
+      if (known?.address === target.address && known.namespace === target.namespace)
+        return { ...known, ...target };
       await known?.client.connection.close();
-      const channelArgs = {
-        'grpc.initial_reconnect_backoff_ms': 100,
-        'grpc.max_reconnect_backoff_ms': 500,
-        'grpc.enable_http_proxy': 0,
-        // A page of a list holds a thousand commitments.
-        'grpc.max_receive_message_length': 128 * 2 ** 20,
-      };
-      // The SDK's own retries outlive a closed connection, and then crash the process. `insist` replaces them.
-      const connection = Connection.lazy({
-        address: target.address,
-        channelArgs,
-        interceptors: [],
-      });
-      return { ...target, client: new Client({ connection, namespace: NAMESPACE }) };
+      return { ...target, client: clientFor(target) };
     });
     return this.current;
   }

@@ -82,7 +82,7 @@ async function launch(
   snapshot: Snapshot,
   file: string,
 ): Promise<boolean> {
-  const { host } = await session.connect();
+  const { host } = await session.connectHere();
   recordTrust(session.home, snapshot.repository, session.env, snapshot.planPath);
   folder.fill(snapshot, session.env);
   const request: RunRequest = { plan: file, host, snapshot: folder.key };
@@ -132,7 +132,7 @@ async function untilOpen(
   );
   const isOpen = (): boolean => latest.read()?.run === folder.key;
   try {
-    while (!isOpen() && !end) await (session.service.isServing() ? sleep(10) : session.reconnect());
+    while (!isOpen() && !end) await (session.isServing() ? sleep(10) : session.reconnectHere());
   } finally {
     waiting.abort();
   }

@@ -1,6 +1,7 @@
-import { buildName } from '../storage/package.js';
+import { liveWorker, type Cluster } from '../cluster/cluster.js';
+import type { Endpoint } from '../cluster/endpoint.js';
 import { NAMESPACE } from '../embedded/service-state.js';
-import { endpointOf, isServing, type Endpoint } from '../embedded/service.js';
+import { endpointOf, isServing } from '../embedded/service.js';
 import { messageOf } from '../errors.js';
 import { JobFolder } from '../firings/job-folder.js';
 import { isAlive, type ProcessId } from '../processes/table.js';
@@ -8,6 +9,7 @@ import { ATTRIBUTES } from '../protocol/names.js';
 import { RunFolder } from '../runs/run-folder.js';
 import { readUserSettings } from '../settings/user.js';
 import type { Home } from '../storage/home.js';
+import { buildName } from '../storage/package.js';
 import { shellWord, some } from '../text.js';
 import { Inbox } from '../topics/inbox.js';
 import type { Session } from './session.js';
@@ -28,50 +30,77 @@ export interface ServiceStatus {
   attention: string[];
 }
 
+type Parts = Pick<ServiceStatus, 'running' | 'pids' | 'attention'> & {
+  endpoint: Endpoint | undefined;
+  build: string | undefined;
+};
+
 /** It starts nothing. */
 export async function serviceStatus(session: Session): Promise<ServiceStatus> {
-  const state = session.service.files.state.read();
+  const { cluster, home } = session;
+  const { running, pids, endpoint, build, attention } = cluster
+    ? partsInCluster(session, cluster)
+    : embeddedParts(session);
+  if (endpoint && (running || cluster))
+    attention.unshift(...(await troubledWorkflows(session, endpoint)));
+  if (build && build !== buildName()) {
+    const remedy = cluster
+      ? 'Restart the worker to bring it up to date.'
+      : 'The next one that needs the service replaces it.';
+    attention.push(`This command is kept ${buildName()}. ${remedy}`);
+  }
+  const open = build ? 0 : RunFolder.open(home).length;
+  if (open > 0)
+    attention.push(
+      `${open === 1 ? 'One run is' : `${open} runs are`} open, and will go on after: kept ${cluster ? 'worker' : 'up'}`,
+    );
+
+  return {
+    running,
+    address: endpoint?.address ?? null,
+    namespace: endpoint?.namespace ?? NAMESPACE,
+    ui: endpoint?.ui ?? null,
+    api: endpoint?.api ?? null,
+    pids,
+    build: build ?? buildName(),
+    home: home.root,
+    attention: [...attention, ...homeProblems(home)],
+  };
+}
+
+function embeddedParts({ service }: Session): Parts {
+  const state = service.files.state.read();
   const pidOf = (id: ProcessId | undefined): number | null => (id && isAlive(id) ? id.pid : null);
   const pids = {
     supervisor: pidOf(state?.supervisor),
     server: pidOf(state?.server),
     worker: pidOf(state?.worker),
   };
-  const endpoint = state?.ports && pids.supervisor ? endpointOf(state, state.ports) : undefined;
-  const running = Boolean(endpoint && state && isServing(state));
-  const build = endpoint && state ? state.spec.build : buildName();
-
+  const live = pids.supervisor ? state : undefined;
+  const running = live !== undefined && isServing(live);
   const attention: string[] = [];
-  if (endpoint && running) attention.push(...(await troubledWorkflows(session, endpoint)));
-  else if (pids.supervisor)
-    attention.push('The service is starting, or restarting one of its parts.');
-  else if (state?.failure) attention.push(`The service gave up. ${state.failure}`);
+  if (live) {
+    if (!running) attention.push('The service is starting, or restarting one of its parts.');
+  } else if (state?.failure) attention.push(`The service gave up. ${state.failure}`);
   else if (pids.server ?? pids.worker)
     attention.push('The supervisor has died. Start it again with: kept up');
-  if (build !== buildName())
-    attention.push(
-      `This command is kept ${buildName()}. The next one that needs the service replaces it.`,
-    );
+  const endpoint = live?.ports && endpointOf(live, live.ports);
+  return { running, pids, endpoint, build: live?.spec.build, attention };
+}
 
-  const open = pids.supervisor ? 0 : RunFolder.open(session.home).length;
-  if (open > 0)
-    attention.push(
-      `${open === 1 ? 'One run is' : `${open} runs are`} open, and will go on after: kept up`,
-    );
-
-  attention.push(...homeProblems(session.home));
-
-  const { root: home } = session.home;
+function partsInCluster({ home, service }: Session, cluster: Cluster): Parts {
+  const presence = liveWorker(home);
+  const attention = [
+    !presence && 'This machine has no worker. Start it with: kept worker',
+    service.files.live() &&
+      'The embedded service still runs, but no command reaches it. To stop it: kept down',
+  ];
   return {
-    running,
-    address: endpoint?.address ?? null,
-    namespace: NAMESPACE,
-    ui: endpoint?.ui ?? null,
-    api: endpoint?.api ?? null,
-    pids,
-    build,
-    home,
-    attention,
+    running: cluster.isServing(),
+    pids: { supervisor: null, server: null, worker: presence?.worker.pid ?? null },
+    endpoint: cluster.endpoint(),
+    build: presence?.build,
+    attention: attention.flatMap((item) => item || []),
   };
 }
 

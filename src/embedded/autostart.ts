@@ -4,10 +4,11 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { LAUNCHER } from '../storage/package.js';
 import { messageOf } from '../errors.js';
+import { readUserSettings } from '../settings/user.js';
 import { digest } from '../storage/digest.js';
 import { Home } from '../storage/home.js';
+import { LAUNCHER } from '../storage/package.js';
 import { findTemporal } from './binary.js';
 import { launchdAgent, systemdUnit } from './unit-files.js';
 
@@ -50,14 +51,14 @@ export async function installAutostart(
   home: Home,
   notify: (message: string) => void,
 ): Promise<Autostart> {
-  home.open();
+  const isWorker = readUserSettings(home).temporal !== undefined;
   const file = fileOf(home);
   const env = {
     KEPT_HOME: home.root,
-    KEPT_TEMPORAL_CLI: await findTemporal(notify),
+    ...(!isWorker && { KEPT_TEMPORAL_CLI: await findTemporal(notify) }),
     PATH: process.env['PATH'] ?? '',
   };
-  const startup = { name: nameOf(home), command: [process.execPath, LAUNCHER], env };
+  const startup = { name: nameOf(home), command: [process.execPath, LAUNCHER], env, isWorker };
   fs.mkdirSync(path.dirname(isMac ? file : linkTo(file)), { recursive: true });
   fs.writeFileSync(file, isMac ? launchdAgent(startup) : systemdUnit(startup));
   const notes = [
@@ -77,7 +78,7 @@ export async function installAutostart(
     (await systemctl('daemon-reload')) ?? (await systemctl('start', path.basename(file)));
   if (problem)
     notes.unshift(
-      `systemd did not take it up (${problem}). Without a systemd user session, have something else run at boot: kept up`,
+      `systemd did not take it up (${problem}). Without a systemd user session, have something else run at boot: kept ${isWorker ? 'worker' : 'up'}`,
     );
   if (!fs.existsSync(`/var/lib/systemd/linger/${os.userInfo().username}`))
     notes.unshift(

@@ -4,7 +4,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import getPort from 'get-port';
-import { ATTRIBUTES } from '../protocol/names.js';
+import { ATTRIBUTES, TYPE_NAMES } from '../protocol/names.js';
 import { JsonFile, listFolder, makeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import type { Ports } from './service-state.js';
@@ -38,7 +38,7 @@ export function serverArguments(home: Home, ports: Ports, servesUi: boolean): st
     ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=FULL'],
     ...Object.values(ATTRIBUTES).flatMap(({ name, type }) => [
       '--search-attribute',
-      `${name}=${type === 'KEYWORD' ? 'Keyword' : 'Datetime'}`,
+      `${name}=${TYPE_NAMES[type]}`,
     ]),
     ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => [
       '--dynamic-config-value',

@@ -2,22 +2,24 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { buildName, packageFile } from '../storage/package.js';
+import type { Endpoint } from '../cluster/endpoint.js';
 import { BadInput, present } from '../errors.js';
 import { endMarked, endProcess } from '../processes/end.js';
 import { basicEnvironment } from '../processes/environment.js';
 import { readTail } from '../processes/log.js';
 import { serviceMark } from '../processes/marks.js';
 import { identify, isAlive, isRunning } from '../processes/table.js';
-import { RunFolder } from '../runs/run-folder.js';
+import { hostWhileOpen } from '../runs/run-folder.js';
 import { readUserSettings } from '../settings/user.js';
 import { rememberVariables } from '../settings/variables.js';
 import { makeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
+import { buildName, packageFile } from '../storage/package.js';
 import { findTemporal } from './binary.js';
 import {
   addressOf,
   GRACE_MS,
+  NAMESPACE,
   ServiceFiles,
   type Orders,
   type Ports,
@@ -28,13 +30,6 @@ import {
 const START_TIMEOUT_MS = 90_000;
 const POLL_MS = 15;
 const MAX_SPAWNS = 10;
-
-export interface Endpoint {
-  address: string;
-  host: string;
-  ui: string | null;
-  api: string | null;
-}
 
 /** The embedded server and worker of one home, as a command sees them. */
 export class Service {
@@ -114,12 +109,9 @@ export class Service {
   private wantedSpec(): ServiceSpec {
     const { host, ui, variableNames, digest, timezone } = readUserSettings(this.home);
     rememberVariables(this.home, variableNames, process.env);
-    // Open runs listen on the queue of the name that they began with, so a new name waits for them.
-    const lastHost = this.files.state.read()?.spec.host ?? host;
-    const isHeld = lastHost !== host && RunFolder.open(this.home).length > 0;
     return {
       build: buildName(),
-      host: isHeld ? lastHost : host,
+      host: hostWhileOpen(this.home, this.files.state.read()?.spec.host, host),
       alwaysServesUi: ui,
       digest: digest ? `${digest.at} ${timezone}` : '',
     };
@@ -175,6 +167,7 @@ export function isServing(state: ServiceState): state is ServiceState & { ports:
 export function endpointOf(state: ServiceState, ports: Ports): Endpoint {
   return {
     address: addressOf(ports),
+    namespace: NAMESPACE,
     host: state.spec.host,
     api: `http://127.0.0.1:${ports.api}`,
     ui: state.servesUi ? `http://127.0.0.1:${ports.ui}` : null,

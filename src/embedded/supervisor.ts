@@ -17,6 +17,7 @@ import { backUpIfBinaryChanged, choosePorts, isListening, serverArguments } from
 import {
   addressOf,
   GRACE_MS,
+  NAMESPACE,
   ServiceFiles,
   type Ports,
   type Orders,
@@ -134,14 +135,8 @@ function start(part: Part, ports: Ports, log: string): ChildProcess {
 
 /** The limits on V8's young generation and on malloc's arenas save 70 MB, which each spawn would also copy. */
 function startWorker(ports: Ports, env: NodeJS.ProcessEnv, output: number): ChildProcess {
-  const args = [
-    '--max-semi-space-size=2',
-    packageFile('dist/worker.js'),
-    '--address',
-    addressOf(ports),
-    `--host=${spec.host}`,
-    `--api=${ports.api}`,
-  ];
+  const post = { address: addressOf(ports), namespace: NAMESPACE, host: spec.host, api: ports.api };
+  const args = ['--max-semi-space-size=2', packageFile('dist/worker.js'), JSON.stringify(post)];
   const child = spawn(process.execPath, args, {
     env: { ...env, MALLOC_ARENA_MAX: '1' },
     stdio: ['ignore', output, output, 'ipc'],

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { buildName } from '../storage/package.js';
 import type { Operation } from '../client/operations.js';
+import { buildName } from '../storage/package.js';
 
 function schemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
   // As input, an object may have more than it lists, which is what later releases need.

@@ -1,8 +1,8 @@
 // The MCP server: a tool for each operation.
 import { McpServer } from '@modelcontextprotocol/server';
-import { buildName } from '../storage/package.js';
 import type { Kept } from '../client/kept.js';
 import { OPERATIONS } from '../client/operations.js';
+import { buildName } from '../storage/package.js';
 
 const INSTRUCTIONS =
   'Whenever you promise the user something by a date, call commitment_add, so that the promise outlives this conversation. Call commitment_deliver once it has been kept.';

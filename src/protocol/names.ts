@@ -31,6 +31,12 @@ export const ATTRIBUTES = {
   due: { name: 'KeptDue', type: 'DATETIME' },
 } as const;
 
+/** As Temporal's CLI spells them. */
+export const TYPE_NAMES = { KEYWORD: 'Keyword', DATETIME: 'Datetime' } as const;
+
+/** For closed workflows, in a namespace that kept makes. */
+export const RETENTION_DAYS = 90;
+
 /** What a run accepts from outside. */
 export const MESSAGES = {
   progress: 'progress',

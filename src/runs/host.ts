@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { BadInput, messageOf } from '../errors.js';
-import { requireRepository } from '../git/repository.js';
+import { requireRepository, type Repository } from '../git/repository.js';
 import { stayAwake } from '../processes/stay-awake.js';
 import { applyProgress, type RunState } from '../protocol/run-state.js';
 import type { Opening, Owner, RunRequest } from '../protocol/steps.js';
@@ -48,6 +48,13 @@ export class RunHost {
       this.runs.set(key, run);
     }
     return run;
+  }
+
+  mayRun(request: RunRequest): Promise<boolean> {
+    return this.trusted(request).then(
+      () => true,
+      () => false,
+    );
   }
 
   async open(request: RunRequest, owner: Owner): Promise<Opening> {
@@ -107,14 +114,20 @@ export class RunHost {
     return lock;
   }
 
-  private async snapshotIfTrusted(
-    folder: RunFolder,
-    { plan, repository: within }: RunRequest,
-  ): Promise<void> {
+  private async trusted({
+    plan,
+    repository: within,
+  }: RunRequest): Promise<{ repository: Repository; env: NodeJS.ProcessEnv }> {
     if (!path.isAbsolute(plan))
       throw new BadInput(`"plan" has to be an absolute path, and ${plan} is not.`);
     const repository = await requireRepository(within ?? path.dirname(plan), process.env);
     const env = await trustedEnvironment(this.home, repository, planPathIn(repository, plan));
+    return { repository, env };
+  }
+
+  private async snapshotIfTrusted(folder: RunFolder, request: RunRequest): Promise<void> {
+    const { plan } = request;
+    const { repository, env } = await this.trusted(request);
     folder.fill(
       await takeSnapshot({
         home: this.home,

@@ -159,3 +159,8 @@ export function nameOf(number: number): string {
     throw new Error(`${JSON.stringify(number)} is not a number.`);
   return String(number);
 }
+
+/** Open runs listen on the queue of the name that they began with, so a new name waits for them. */
+export function hostWhileOpen(home: Home, last: string | undefined, wanted: string): string {
+  return last && last !== wanted && RunFolder.open(home).length > 0 ? last : wanted;
+}

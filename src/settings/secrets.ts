@@ -6,14 +6,16 @@ import { secretValues } from '../oversight/credentials.js';
 import { basicEnvironment } from '../processes/environment.js';
 import { readText } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
+import { tlsFilesOf } from './cluster.js';
 import { readUserSettings, userSettingsOrDefaults } from './user.js';
 import { readHomeEnv, readVariables } from './variables.js';
 
 /** The files that no agent is to read. */
 export function secretFiles(home: Home): string[] {
-  return ['.env', 'token', 'webhook-secret', 'config.yaml', 'service/variables.json'].map((name) =>
-    home.path(name),
-  );
+  const { temporal } = userSettingsOrDefaults(home);
+  const own = ['.env', 'token', 'webhook-secret', 'config.yaml', 'service/variables.json'];
+  const tlsKey = temporal && tlsFilesOf(home, temporal).key;
+  return [...own.map((name) => home.path(name)), ...(tlsKey ? [tlsKey] : [])];
 }
 
 /** The bearer token of the HTTP API. */
@@ -45,7 +47,7 @@ function secretIn(file: string, make: () => string): string {
 
 /** The values that kept knows to be secret: its own, the topics', and those in `.env` that are named so. */
 export function knownSecrets(home: Home): string[] {
-  const { topics, secretNames } = userSettingsOrDefaults(home);
+  const { topics, secretNames, temporal } = userSettingsOrDefaults(home);
   const variables = readVariables(home);
   const written = [...topics.values()].flatMap(
     (topic) => ('token' in topic ? topic.token : 'secret' in topic ? topic.secret : []) ?? [],
@@ -55,6 +57,7 @@ export function knownSecrets(home: Home): string[] {
     ...['token', 'webhook-secret'].flatMap((name) => readText(home.path(name))?.trim() ?? []),
     ...secretNames.flatMap((name) => (name in basics ? [] : (variables[name] ?? []))),
     ...written.filter((value) => !value.includes('${')),
+    ...(temporal?.apiKey ? [temporal.apiKey] : []),
     ...secretValues(readHomeEnv(home)),
   ];
 }

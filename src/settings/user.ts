@@ -3,6 +3,7 @@ import type { AgentChoice } from '../agents/names.js';
 import { BadInput } from '../errors.js';
 import type { Home } from '../storage/home.js';
 import { readUserFile } from '../storage/user-file.js';
+import { clusterSchema, type ClusterSettings } from './cluster.js';
 import { agentChoice } from './project.js';
 import { DEFAULT_INBOX, INBOX, topicSchema, type Topic } from './topics.js';
 import {
@@ -20,6 +21,8 @@ import { parseSettings } from './yaml-file.js';
 export interface UserSettings {
   /** This machine's name, which also names its task queue. */
   host: string;
+  /** Absent for the embedded server. */
+  temporal?: ClusterSettings;
   timezone: string;
   /** Whether the Web UI is always served. */
   ui: boolean;
@@ -31,7 +34,7 @@ export interface UserSettings {
   stopGate?: { judge: AgentChoice; timeout: number };
   /** The variables that the file takes values from. */
   variableNames: string[];
-  /** Those of them that topics use. */
+  /** Those of them that topics use, or that hold the cluster's key. */
   secretNames: string[];
 }
 
@@ -50,6 +53,7 @@ const schema = z
       .string()
       .regex(/^[\w.-]{1,100}$/, 'expected a name of letters, digits, dots and dashes')
       .optional(),
+    temporal: clusterSchema.optional(),
     timezone: timeZone.optional(),
     ui: z.boolean().default(false),
     topics: z
@@ -101,7 +105,13 @@ export function readUserSettings(home: Home): UserSettings {
     timezone: written.timezone ?? systemTimeZone(),
     topics: new Map(Object.entries({ [INBOX]: DEFAULT_INBOX, ...written.topics })),
     variableNames,
-    secretNames: namesIn(JSON.stringify(written.topics)),
+    secretNames: [
+      ...namesIn(JSON.stringify(written.topics)),
+      ...variableNames.filter((name) => {
+        const value = variables[name]?.trim();
+        return value && written.temporal?.apiKey?.includes(value);
+      }),
+    ],
   };
   last = { file, source, settings };
   return settings;
@@ -110,7 +120,7 @@ export function readUserSettings(home: Home): UserSettings {
 /** For what has to go on while the file is broken. `kept status` says that it is. */
 export function userSettingsOrDefaults(
   home: Home,
-): Pick<UserSettings, 'timezone' | 'topics' | 'reminders' | 'secretNames'> {
+): Pick<UserSettings, 'temporal' | 'timezone' | 'topics' | 'reminders' | 'secretNames'> {
   try {
     return readUserSettings(home);
   } catch (error) {

@@ -15,10 +15,11 @@ import { FINAL } from '../protocol/extras.js';
 import { ATTRIBUTES, FAILURES, MESSAGES } from '../protocol/names.js';
 import { isComplete, type EndState, type Progress, type RunState } from '../protocol/run-state.js';
 import type { RunRequest } from '../protocol/steps.js';
-import { anywhere, describeError, onHost, rootCause } from './host.js';
+import { describeError, onHost, rootCause } from './host.js';
 import { Board } from './run/board.js';
 import { Dispatcher } from './run/dispatcher.js';
 import { Herald } from './run/herald.js';
+import { findHost } from './run/placement.js';
 import { hasReview, isApproved, review } from './run/review.js';
 import { handleSteering } from './run/steering.js';
 import type { Counters } from './run/steps.js';
@@ -82,7 +83,8 @@ async function open(
 
   // Once a run has claimed its plan it has to close, so a cancellation waits for the claim.
   const { host, opening } = await CancellationScope.nonCancellable(async () => {
-    const name = request.host ?? (await anywhere.hostName());
+    const isPlaced = carried !== undefined || request.snapshot !== undefined;
+    const name = (isPlaced && request.host) || (await findHost(request));
     return {
       host: name,
       opening: await onHost(name, 'Open the run').openRun(request, {

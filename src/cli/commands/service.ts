@@ -17,6 +17,14 @@ export function addServiceCommands(program: Command): void {
     'down',
   );
   handled(
+    program
+      .command('worker')
+      .description('work in the foreground for the cluster that config.yaml names')
+      .option('--metrics <ip:port>', "serve the SDK's metrics for Prometheus"),
+    () => import('../worker-command.js'),
+    'worker',
+  );
+  handled(
     program.command('status').description('show the service, and whatever needs attention'),
     service,
     'status',

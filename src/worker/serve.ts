@@ -1,0 +1,150 @@
+// A worker: workflows on the shared queue, this machine's activities on its own, and the HTTP API.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import v8 from 'node:v8';
+import { serve as serveHttp } from '@hono/node-server';
+import { Client } from '@temporalio/client';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { createHostActivities, createSharedActivities } from '../activities/index.js';
+import { createJobActivities } from '../activities/jobs.js';
+import {
+  createLocalActivities,
+  createOutboxActivities,
+  createReminderActivities,
+} from '../activities/messages.js';
+import { Kept } from '../client/kept.js';
+import type { Target } from '../cluster/endpoint.js';
+import { identityOf } from '../cluster/pollers.js';
+import { messageOf } from '../errors.js';
+import { scheduleBuiltIns } from '../firings/built-in.js';
+import { JobHost } from '../firings/job-host.js';
+import { renewSchedules } from '../firings/schedules.js';
+import { createApp } from '../http/app.js';
+import { DigestWriter } from '../oversight/digest.js';
+import { Meter } from '../oversight/meter.js';
+import { hostQueue, SHARED_QUEUE } from '../protocol/names.js';
+import { Announcer } from '../runs/announcer.js';
+import { RunHost } from '../runs/host.js';
+import { apiToken } from '../settings/secrets.js';
+import { readUserSettings } from '../settings/user.js';
+import { JsonFile, removeOlderThan } from '../storage/files.js';
+import { Home } from '../storage/home.js';
+import { packageFile } from '../storage/package.js';
+import { emptyTrash } from '../storage/trash.js';
+import { Courier } from '../topics/courier.js';
+import { Outbox } from '../topics/outbox.js';
+
+/** Where a worker serves. */
+export interface Post extends Target {
+  host: string;
+  /** The port of its HTTP API. */
+  api: number;
+}
+
+interface Link {
+  connection: NativeConnection;
+  client: Client;
+}
+
+const logger = new DefaultLogger('WARN');
+const warn = (message: string): void => logger.warn(message);
+
+/** `metrics` is the address at which Prometheus can read the SDK's. */
+export function installRuntime(metrics?: string): void {
+  // The heap would otherwise grow fourfold between collections.
+  v8.setFlagsFromString('--heap-growing-percent=50');
+  // For workflows only, whose contexts are yet to be made: the SDK maps a stack for their every promise.
+  v8.setFlagsFromString('--stack-trace-limit=0');
+  Runtime.install({
+    logger,
+    telemetryOptions: metrics ? { metrics: { prometheus: { bindAddress: metrics } } } : {},
+  });
+}
+
+export async function connect({ address, namespace, tls, apiKey }: Target): Promise<Link> {
+  const connection = await NativeConnection.connect({ address, tls, apiKey });
+  return { connection, client: new Client({ connection, namespace }) };
+}
+
+export function homeIdOf(home: Home): Promise<string> {
+  return new JsonFile<string>(home.path('service', 'id.json')).once(() =>
+    Promise.resolve(randomUUID().slice(0, 8)),
+  );
+}
+
+/** Works until the process is told to stop. */
+export async function serve(
+  { connection, client }: Link,
+  { address, namespace, host, api }: Post,
+  onReady: () => void,
+): Promise<void> {
+  const home = new Home();
+  const courier = new Courier(home);
+  const outbox = new Outbox(home, client, host);
+  const runs = new RunHost(home, client, new Announcer(home, client, outbox), warn);
+  const jobs = new JobHost(home, client, host, outbox, warn);
+  const tidyUp = async (): Promise<void> => {
+    await outbox.prune();
+    await jobs.sweep();
+    await new Meter(home).prune();
+    for (const folder of ['stops', 'advisories']) await removeOlderThan(home.path(folder), 90);
+    await renewSchedules(client, home, host);
+    await emptyTrash(home);
+  };
+
+  const common = {
+    connection,
+    namespace,
+    identity: identityOf({ host, homeId: await homeIdOf(home) }),
+    // Runs and topics set their own limits, and a step that stops another must never wait for a place.
+    maxConcurrentActivityTaskExecutions: 2000,
+    maxHeartbeatThrottleInterval: '600ms',
+  } as const;
+  const workers = await Promise.all([
+    Worker.create({
+      ...common,
+      taskQueue: SHARED_QUEUE,
+      workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
+      activities: {
+        ...createSharedActivities(client, host),
+        ...createLocalActivities(home, courier),
+        ...createReminderActivities(home, courier),
+      },
+      maxCachedWorkflows: 300,
+      // How long a killed worker's workflows wait for it before another takes them.
+      stickyQueueScheduleToStartTimeout: '1s',
+    }),
+    Worker.create({
+      ...common,
+      taskQueue: hostQueue(host),
+      activities: {
+        ...createHostActivities(runs, tidyUp),
+        ...createJobActivities(jobs, host, new DigestWriter(home, client, outbox)),
+        ...createOutboxActivities(outbox, courier),
+      },
+    }),
+  ]);
+
+  await Promise.all([runs.resume(), jobs.resume()]);
+  const running = Promise.all(workers.map((worker) => worker.run()));
+  const link = { client, address, namespace, host, ui: null, api: null };
+  await serveApi(home, new Kept({ cwd: '/' }, link), api);
+  onReady();
+  schedule(client, home, host).catch((error: unknown) =>
+    warn(`Could not make the Schedules: ${messageOf(error)}`),
+  );
+  await running;
+  // A send that is cut off before its receipt would be made again.
+  await courier.drain();
+}
+
+async function schedule(client: Client, home: Home, host: string): Promise<void> {
+  await scheduleBuiltIns(client, host, readUserSettings(home));
+  await renewSchedules(client, home, host);
+}
+
+async function serveApi(home: Home, kept: Kept, port: number): Promise<void> {
+  apiToken(home);
+  const { fetch } = createApp(kept, () => apiToken(home));
+  await once(serveHttp({ fetch, port, hostname: '127.0.0.1' }), 'listening');
+}
