@@ -23,6 +23,7 @@ addCommitmentCommands(program);
 addJobCommands(program);
 addOversightCommands(program);
 addServiceCommands(program);
+program.helpCommand('help [command]', 'show the help of a command');
 
 // A reader that has gone away, like `head`, must not make an unfinished run look like a success.
 for (const stream of [process.stdout, process.stderr]) {

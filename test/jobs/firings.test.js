@@ -201,10 +201,12 @@ test('the digest has a Schedule once it is set, and goes to its topic', async ()
     );
     const env = { PATH: `${tools}:${machine.env.PATH}` };
     const { file } = await machine.json(['service', 'install'], { env });
-    const verified = execFileSync('sh', ['-c', 'systemd-analyze verify --user "$0" 2>&1', file], {
-      env: { ...machine.env, XDG_RUNTIME_DIR: machine.folder },
-    });
-    expect(String(verified)).toBe('');
+    const problemsOf = (unit) =>
+      execFileSync('sh', ['-c', 'systemd-analyze verify --user "$0" 2>&1', unit], {
+        env: { ...machine.env, XDG_RUNTIME_DIR: machine.folder },
+        encoding: 'utf8',
+      });
+    expect(problemsOf(file)).toBe('');
     expect(fs.readFileSync(`${machine.folder}/systemctl.log`, 'utf8')).toContain(
       `--user start ${path.basename(file)}`,
     );
@@ -218,5 +220,12 @@ test('the digest has a Schedule once it is set, and goes to its topic', async ()
     expect(await warnings()).toEqual([]);
     await machine.json(['service', 'uninstall'], { env });
     expect([fs.existsSync(file), (await warnings()).length]).toEqual([false, 1]);
+
+    const member = path.join(machine.folder, 'member');
+    fs.mkdirSync(member);
+    fs.writeFileSync(path.join(member, 'config.yaml'), 'temporal: {address: "127.0.0.1:1"}');
+    const unit = await machine.json(['service', 'install'], { env: { ...env, KEPT_HOME: member } });
+    expect(fs.readFileSync(unit.file, 'utf8')).toMatch(/^ExecStart=.* worker$/m);
+    expect(problemsOf(unit.file)).toBe('');
   },
 );
