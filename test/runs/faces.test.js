@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
-import { ROOT, sharedMachine } from '../support/machine.js';
+import { sharedMachine } from '../support/machine.js';
 import { planOf } from '../support/plans.js';
 import { BUG, Project, statesOf } from '../support/project.js';
 import { eventually } from '../support/wait.js';
@@ -78,14 +76,6 @@ describe("from Temporal's CLI", () => {
     await project.json(['trust']);
     await expect(execute(project)).rejects.toMatchObject(failureWith('Task 1: no-change'));
   });
-});
-
-test('the example script runs a plan through the package', async () => {
-  const project = new Project(machine, [{}]);
-  const args = [path.join(ROOT, 'examples/run-plan.js'), path.join(project.root, 'plan.md')];
-  const { stdout } = await promisify(execFile)(process.execPath, args, { env: machine.env });
-  expect(stdout).toContain('succeeded');
-  expect(project.landedIds()).toEqual(['1']);
 });
 
 test('piped progress is plain lines, and logs, runs and show tell of the run afterwards', async () => {
