@@ -1,6 +1,6 @@
 export default {
   roots: ['<rootDir>/test'],
-  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/agents/'],
+  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/agents/', '<rootDir>/test/package/'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
   // The source imports "./x.js" for "./x.ts".

@@ -6,6 +6,7 @@ import path from 'node:path';
 
 // The build is staged here, so that a running service never sees half of one.
 const STAGE = 'dist.next';
+const TSC = 'node_modules/typescript/bin/tsc';
 
 function buildName() {
   const sources = fs.readdirSync('src', { recursive: true }).map((name) => path.join('src', name));
@@ -56,6 +57,17 @@ async function bundleCli() {
   fs.writeFileSync(path.join(STAGE, 'bundle/LICENSES.txt'), licencesOf(metafile.inputs));
 }
 
+/** Only the client has public types, and the compiler knows which declarations those reach. */
+function pruneDeclarations() {
+  const entry = path.resolve(STAGE, 'client/index.d.ts');
+  const args = [TSC, '--ignoreConfig', '--listFilesOnly', '--module', 'nodenext', entry];
+  const reached = execFileSync(process.execPath, args, { encoding: 'utf8' }).split('\n');
+  for (const name of fs.readdirSync(STAGE, { recursive: true })) {
+    const file = path.resolve(STAGE, name);
+    if (file.endsWith('.d.ts') && !reached.includes(file)) fs.rmSync(file);
+  }
+}
+
 function licencesOf(inputs) {
   const folders = Object.keys(inputs).flatMap(
     (file) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [],
@@ -81,13 +93,8 @@ if (!isCurrent) {
   console.error('Building…');
   fs.rmSync(STAGE, { recursive: true, force: true });
   // Types are checked by `npm run lint`.
-  execFileSync(
-    process.execPath,
-    ['node_modules/typescript/bin/tsc', '--noCheck', '--outDir', STAGE],
-    {
-      stdio: 'inherit',
-    },
-  );
+  execFileSync(process.execPath, [TSC, '--noCheck', '--outDir', STAGE], { stdio: 'inherit' });
+  pruneDeclarations();
   fs.cpSync('src', STAGE, { recursive: true, filter: (file) => !file.endsWith('.ts') });
   await Promise.all([bundleWorkflows(), bundleCli()]);
   fs.writeFileSync(path.join(STAGE, 'build.json'), stamp);

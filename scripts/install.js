@@ -12,7 +12,9 @@ const wanted = createHash('sha256').update(fs.readFileSync('package-lock.json'))
 if (!fs.existsSync(STAMP) || fs.readFileSync(STAMP, 'utf8') !== wanted) {
   console.error('Installing dependencies…');
   const args = ['ci', '--prefix=.', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
-  const { status } = spawnSync('npm', [...args, ...flags], { stdio: 'inherit' });
+  // An npm that runs this hands down its own flags, and its stdout may be a script's input.
+  const own = ['--global=false', '--location=project', '--dry-run=false'];
+  const { status } = spawnSync('npm', [...args, ...own, ...flags], { stdio: ['ignore', 2, 2] });
   if (status !== 0) process.exit(status ?? 1);
   fs.writeFileSync(STAMP, wanted);
 }
