@@ -4,7 +4,8 @@ import { isAlive, listProcesses, type ProcessId, type ProcessRow } from './table
 
 const GRACE_MS = 3000;
 const GIVE_UP_MS = 15_000;
-const POLL_MS = 20;
+/** Anywhere but on Linux, each look runs ps. */
+const POLL_MS = process.platform === 'linux' ? 20 : 100;
 
 /**
  * Ends the processes that carry a mark, with their descendants and their process groups.

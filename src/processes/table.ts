@@ -78,7 +78,7 @@ function readProc(file: string): string {
 }
 
 function fromPs(selection: string): ProcessRow[] {
-  const { stdout } = spawnSync(
+  const { stdout, error, signal } = spawnSync(
     '/bin/ps',
     [selection, '-Eww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='],
     {
@@ -87,6 +87,8 @@ function fromPs(selection: string): ProcessRow[] {
       maxBuffer: 2 ** 28,
     },
   );
+  // No answer must not read as no process.
+  if (error ?? signal) throw new Error(`ps failed: ${error?.message ?? signal}`);
   return parsePs(stdout);
 }
 

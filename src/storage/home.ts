@@ -26,7 +26,7 @@ export class Home {
 
   /** The real path, since git records worktrees by theirs. */
   get root(): string {
-    this.real ??= unlessMissing(() => fs.realpathSync(this.given));
+    this.real ??= unlessMissing(() => fs.realpathSync.native(this.given));
     return this.real ?? this.given;
   }
 

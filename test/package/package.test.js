@@ -96,6 +96,7 @@ describe.each([
       'dist/client/index.js',
       'dist/embedded/supervisor.js',
       'dist/worker.js',
+      'dist/worker/foreground.js',
     ];
     const declared = Object.keys(manifest.dependencies);
     expect(await packagesLoadedBy(installed, entries)).toEqual(declared.sort());
