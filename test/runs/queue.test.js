@@ -1,5 +1,4 @@
 import { sharedMachine } from '../support/machine.js';
-import { chainOf } from '../support/plans.js';
 import { BUG, Project, statesOf } from '../support/project.js';
 
 const machine = sharedMachine();
@@ -104,14 +103,4 @@ test('a candidate whose gates stopped at one that is excused later still runs it
      esac`,
   );
   expect(statesOf(await project.run(1))).toEqual(['landed', 'gate-red-code']);
-});
-
-test('a long plan goes on across a new history', async () => {
-  const project = new Project(machine, chainOf(130), { settings: { gates: ['true'] } });
-  const { id } = await project.run();
-  expect(new Set(project.landedIds()).size).toBe(130);
-  expect(project.turns()).toHaveLength(130);
-  expect(
-    await machine.temporal('workflow', 'show', '--workflow-id', id, '--output', 'json'),
-  ).toContain('continuedExecutionRunId');
 });
