@@ -22,7 +22,9 @@ export async function findRepository(
   if (code !== 0 && !/not a git repository|must be run in a work tree/.test(stderr))
     throw new BadInput(stderr);
   const [root, gitDir] = stdout.split('\n').slice(-2);
-  return code === 0 && root && gitDir ? { root, gitDir: fs.realpathSync.native(gitDir) } : undefined;
+  return code === 0 && root && gitDir
+    ? { root, gitDir: fs.realpathSync.native(gitDir) }
+    : undefined;
 }
 
 export async function requireRepository(
