@@ -4,6 +4,7 @@ import { Cluster } from '../cluster/cluster.js';
 import { clientFor, type Endpoint } from '../cluster/endpoint.js';
 import { recentWorkers } from '../cluster/pollers.js';
 import { Service } from '../embedded/service.js';
+import { causeOf } from './failures.js';
 import { Caller, type KeptOptions } from './options.js';
 
 const MAX_TRIES = 20;
@@ -66,7 +67,11 @@ export class Session extends Caller {
         return await call(link);
       } catch (error) {
         if (!(error instanceof ServiceError || isGrpcServiceError(error))) throw error;
-        if (tries === MAX_TRIES) throw this.cluster?.explain(error) ?? error;
+        if (tries === MAX_TRIES)
+          throw (
+            this.cluster?.explain(error) ??
+            new Error(`Temporal keeps refusing a call: ${causeOf(error)}`, { cause: error })
+          );
         await sleep(25 * tries);
         link = await this.reconnect();
       }

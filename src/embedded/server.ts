@@ -20,6 +20,8 @@ const DYNAMIC_CONFIG = {
   // The server's own clock stands still while a laptop sleeps. This is how soon it looks at the real one.
   'history.timerProcessorMaxPollInterval': '15s',
   'system.enableActivityEagerExecution': true,
+  // Otherwise each row of a list costs a read of the database, and a long list runs into the rate limit.
+  'system.forceSearchAttributesCacheRefreshOnRead': false,
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
   // A workflow that keeps failing to replay gets a search attribute, by which `kept status` finds it.
