@@ -7,6 +7,7 @@ import { askOnce } from '../agents/one-shot.js';
 import { allowList } from '../agents/permissions.js';
 import { BadInput, present } from '../errors.js';
 import { readSignOff } from '../failures/agent-evidence.js';
+import { findEdition, inEdition } from '../git/edition.js';
 import { Git } from '../git/git.js';
 import { PlanRefs } from '../git/plan-refs.js';
 import { findRepository, requireRepository } from '../git/repository.js';
@@ -217,14 +218,16 @@ export async function preparePlan(
   };
 }
 
-async function isCarriedOut(
-  home: Home,
-  { repository, planPath, gitEnv, tasks }: Snapshot,
-): Promise<boolean> {
+async function isCarriedOut(home: Home, snapshot: Snapshot): Promise<boolean> {
+  const { repository, planPath, gitEnv, tasks, base } = snapshot;
   const latest = new PlanFolder(home, repository, planPath).latest.read();
   if (!latest || new RunFolder(home, latest.run).ended.read()?.state.status !== 'succeeded')
     return false;
-  const refs = await PlanRefs.find(new Git(repository.gitDir, gitEnv), planPath);
-  const landed = matchTasks(tasks, (await refs?.landed()) ?? []);
+  const git = new Git(repository.gitDir, gitEnv);
+  const commits = (await (await PlanRefs.find(git, planPath))?.landed()) ?? [];
+  const { edition } = await findEdition(snapshot, commits, ({ commit }) =>
+    git.isAncestor(commit, base),
+  );
+  const landed = matchTasks(tasks, inEdition(commits, edition));
   return tasks.every(({ done }, position) => done || landed.has(position));
 }

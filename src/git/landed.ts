@@ -1,5 +1,5 @@
 import type { Git } from './git.js';
-import { tasksIn, type TaskIdentity } from './trailers.js';
+import { tasksIn, type TaskTrailers } from './trailers.js';
 
 export interface FileChange {
   file: string;
@@ -10,7 +10,7 @@ export interface FileChange {
   after: string;
 }
 
-export interface TaskCommit extends TaskIdentity {
+export interface TaskCommit extends TaskTrailers {
   commit: string;
   /** Empty for a commit that several tasks were squashed into. */
   changes: FileChange[];

@@ -11,16 +11,30 @@ export interface TaskIdentity {
   fingerprint: string;
 }
 
+/** The fingerprint of the work that follows a plan's own tasks. */
+export const NO_TEXT = '-';
+
+/** One of the plans that a file has held in turn. */
+export interface Edition {
+  number: number;
+  title: string;
+}
+
+export interface TaskTrailers extends TaskIdentity {
+  edition: Edition;
+}
+
 export function commitMessage(
   words: string,
   plan: string,
-  task: TaskIdentity,
+  task: TaskTrailers,
   conflicts: string[] = [],
 ): string {
   return [
     words,
     '',
     `Kept-Plan: ${plan}`,
+    `Kept-Edition: ${task.edition.number} ${task.edition.title}`,
     `Kept-Task: ${task.id}`,
     `Kept-Title: ${task.title}`,
     `Kept-Text: ${task.fingerprint}`,
@@ -31,19 +45,19 @@ export function commitMessage(
 }
 
 const TRAILERS =
-  /^ *Kept-Plan: (.*)\n *Kept-Task: (.*)\n *Kept-Title: (.*)\n *Kept-Text: (.*)\n *Kept-Format: (\d+)/gm;
+  /^ *Kept-Plan: (.*)\n *Kept-Edition: (\d+)(.*)\n *Kept-Task: (.*)\n *Kept-Title: (.*)\n *Kept-Text: (.*)\n *Kept-Format: (\d+)/gm;
 
 /** The plan's tasks that a message names: one, or several if commits were squashed. */
-export function tasksIn(message: string, plan: string): TaskIdentity[] {
+export function tasksIn(message: string, plan: string): TaskTrailers[] {
   return [...message.replaceAll('\r', '').matchAll(TRAILERS)].flatMap(
-    ([, named, id = '', title = '', fingerprint = '', format]) => {
+    ([, named, number, heading = '', id = '', title = '', fingerprint = '', format]) => {
       if (named !== plan) return [];
       if (Number(format) > FORMAT) {
         throw new BadInput(
           `A commit of this plan was made by a newer kept (format ${format}).\nUpgrade kept.`,
         );
       }
-      return { id, title, fingerprint };
+      return { id, title, fingerprint, edition: { number: Number(number), title: heading.trim() } };
     },
   );
 }

@@ -1,9 +1,9 @@
 import type { Work } from '../protocol/run-state.js';
 import type { Git } from './git.js';
 import type { PlanRefs } from './plan-refs.js';
-import { tasksIn, type TaskIdentity } from './trailers.js';
+import { tasksIn, type TaskTrailers } from './trailers.js';
 
-export interface KeptWork extends TaskIdentity {
+export interface KeptWork extends TaskTrailers {
   /** The last part of its ref's name. */
   key: string;
   work: Work;

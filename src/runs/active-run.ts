@@ -1,9 +1,11 @@
 import type { LimitFunction } from 'p-limit';
 import { present } from '../errors.js';
+import { inEdition } from '../git/edition.js';
 import { Git } from '../git/git.js';
+import type { TaskCommit } from '../git/landed.js';
 import { wordMessage } from '../git/message.js';
 import { PlanRefs } from '../git/plan-refs.js';
-import { commitMessage } from '../git/trailers.js';
+import { commitMessage, NO_TEXT } from '../git/trailers.js';
 import { WorkRefs } from '../git/work-refs.js';
 import { Meter } from '../oversight/meter.js';
 import { endFamily } from '../processes/end.js';
@@ -68,6 +70,11 @@ export class ActiveRun {
     return this.opened.workKeys[position] ?? this.folder.labelOf(position).id;
   }
 
+  /** The plan's commits, newest first. */
+  async landed(): Promise<TaskCommit[]> {
+    return inEdition(await this.refs.landed(), this.opened.edition);
+  }
+
   /** A commit that may land, and so is signed if the user signs. */
   commitToLand(tree: string, parents: string[], message: string): Promise<string> {
     const signer = signerOf(this.snapshot);
@@ -76,13 +83,14 @@ export class ActiveRun {
 
   commitMessage(position: number, conflicts: string[] = []): string {
     const { planPath, title } = this.snapshot;
+    const { edition } = this.opened;
     const extra = extraAt(position);
     if (extra) {
       const words = wordMessage(extra.subject, [`Follows the tasks of "${title}".`]);
       return commitMessage(
         words,
         planPath,
-        { id: extra.id, title: extra.subject, fingerprint: '-' },
+        { id: extra.id, title: extra.subject, fingerprint: NO_TEXT, edition },
         conflicts,
       );
     }
@@ -91,7 +99,7 @@ export class ActiveRun {
       task.summary,
       `Task ${task.id} of "${title}".`,
     ]);
-    return commitMessage(words, planPath, task, conflicts);
+    return commitMessage(words, planPath, { ...task, edition }, conflicts);
   }
 
   /** Does a step once, however often it is asked for: a repeat joins the work or reads its result. */

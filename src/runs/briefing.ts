@@ -43,7 +43,7 @@ async function underReview(
   run: ActiveRun,
   { task, onto }: TurnRequest,
 ): Promise<PromptFacts['review']> {
-  const oldest = (await run.refs.landed()).at(-1);
+  const oldest = (await run.landed()).at(-1);
   const base = oldest ? await run.git.run(['rev-parse', `${oldest.commit}^`]) : onto;
   return {
     isAgainstPlan: task === PLAN_REVIEW,

@@ -1,6 +1,7 @@
 // The way out of a run, however it ended.
 import fs from 'node:fs';
 import { messageOf, present } from '../errors.js';
+import { inEdition } from '../git/edition.js';
 import type { BranchState } from '../git/plan-refs.js';
 import { matchTasks } from '../git/trailers.js';
 import { removeWorktrees } from '../git/worktree.js';
@@ -93,7 +94,7 @@ async function reconcile(
 }> {
   // A run that has succeeded takes in nothing more, since no gate would see it.
   const { head, branch } = await run.refs.finish(state.status !== 'succeeded');
-  const [commits, kept] = await Promise.all([run.refs.landed(), run.workRefs.all()]);
+  const [commits, kept] = await Promise.all([run.landed(), run.workRefs.all()]);
   const landed = matchTasks(run.snapshot.tasks, commits);
 
   let { status, error } = state;
@@ -115,7 +116,7 @@ async function reconcile(
         scopeOf(present(run.task(position), 'a task'), changes),
       ]),
     ),
-    keptKeys: new Set(kept.map(({ key }) => key)),
+    keptKeys: new Set(inEdition(kept, run.opened.edition).map(({ key }) => key)),
   };
 }
 

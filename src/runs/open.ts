@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { writeAgentGuard } from '../git/agent-guard.js';
 import { EXTRA_POSITIONS, extraIndex } from '../protocol/extras.js';
 import { BadInput } from '../errors.js';
+import { findEdition, inEdition } from '../git/edition.js';
 import { Git } from '../git/git.js';
 import { PlanRefs } from '../git/plan-refs.js';
 import { matchTasks } from '../git/trailers.js';
@@ -31,12 +32,16 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
   const { head, branch } = await refs.reopen(base);
   if (branch.kind === 'diverged')
     throw new BadInput(describeBranch(branch, refs.branch, refs.headRef));
-  const [commits, kept] = await Promise.all([
+  const [commits, allKept] = await Promise.all([
     refs.landed(),
     new WorkRefs(git, refs).all(),
     writeAgentGuard(git, folder.guard),
   ]);
-  const landed = matchTasks(tasks, commits);
+  const { edition, replaces } = await findEdition(folder.snapshot, commits, ({ commit }) =>
+    git.isAncestor(commit, base),
+  );
+  const kept = inEdition(allKept, edition);
+  const landed = matchTasks(tasks, inEdition(commits, edition));
   const works = matchTasks(tasks, kept);
   const extras: TaskRecord[] = [];
   for (const position of EXTRA_POSITIONS) {
@@ -46,7 +51,11 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
   const noted = new Map(folder.plan.notes.read());
 
   const records: TaskRecord[] = [];
-  const warnings: string[] = [];
+  const warnings = replaces
+    ? [
+        `The file is taken for a new plan, so what landed for "${replaces.title}" counts for none of its tasks. Tick any that are done.`,
+      ]
+    : [];
   for (const [position, task] of tasks.entries()) {
     const commit = landed.get(position);
     const work = works.get(position);
@@ -71,6 +80,7 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
 
   return {
     refsName: refs.name,
+    edition,
     workKeys: tasks.map(
       (task, position) =>
         works.get(position)?.key ??

@@ -6,6 +6,7 @@ import { extraAt, REVIEWERS } from '../protocol/extras.js';
 import { withoutKeptSecrets } from '../settings/secrets.js';
 import { BadInput, present } from '../errors.js';
 import type { BranchState } from '../git/plan-refs.js';
+import type { Edition } from '../git/trailers.js';
 import { worktreeEnvironment } from '../processes/environment.js';
 import type { RunState } from '../protocol/run-state.js';
 import type { Opening, Owner } from '../protocol/steps.js';
@@ -22,6 +23,7 @@ const KEY = /^[0-9a-f]{12}$/;
 export interface Opened {
   opening: Opening;
   refsName: string;
+  edition: Edition;
   /** For each task, the name under which its work is kept. */
   workKeys: string[];
   warnings: string[];

@@ -60,6 +60,23 @@ test('a renumbered and extended plan runs only its new tasks, and says which lan
   expect(reportOf(run)).toContain('landed (by an earlier run)');
 });
 
+test("a new plan in the same file runs a task that has the title of one of the last plan's, once", async () => {
+  const project = new Project(machine, ['Dig', 'Tidy up']);
+  await project.run();
+  await project.json(['land', 'plan.md']);
+  project.write({ 'plan.md': planOf(['Graft', 'Tidy up']).replace('Garden', 'Orchard') });
+  for (const id of [1, 2]) project.when(`${id}.implement`, `touch orchard-${id}.txt`);
+
+  const run = await project.run();
+  expect(run.warnings).toEqual([expect.stringContaining('what landed for "Garden"')]);
+  expect(project.filesOn()).toEqual(expect.arrayContaining(['orchard-1.txt', 'orchard-2.txt']));
+
+  await project.json(['land', 'plan.md']);
+  await project.json(['clean', 'plan.md']);
+  expect((await project.run()).warnings).toEqual([]);
+  expect(project.turns()).toHaveLength(4);
+});
+
 test('a reverted task runs again, unless the revert was reverted', async () => {
   const project = new Project(machine, [{}, {}]);
   const { tasks } = await project.run();

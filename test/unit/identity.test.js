@@ -1,11 +1,17 @@
 import fc from 'fast-check';
-import { commitMessage, matchTasks, tasksIn } from '../../src/git/trailers.js';
+import { findEdition } from '../../src/git/edition.js';
+import { commitMessage, matchTasks, NO_TEXT, tasksIn } from '../../src/git/trailers.js';
 import { parsePs } from '../../src/processes/table.js';
 
 test('trailers of format 1 are read, also from a squashed commit, and a later format is refused', () => {
   const trailers = (id, format = 1) =>
-    `Dig\n\nKept-Plan: docs/plan.md\nKept-Task: ${id}\nKept-Title: Dig\nKept-Text: 0a1b\nKept-Format: ${format}\n`;
-  const task = { id: '3a', title: 'Dig', fingerprint: '0a1b' };
+    `Dig\n\nKept-Plan: docs/plan.md\nKept-Edition: 2 A garden\nKept-Task: ${id}\nKept-Title: Dig\nKept-Text: 0a1b\nKept-Format: ${format}\n`;
+  const task = {
+    id: '3a',
+    title: 'Dig',
+    fingerprint: '0a1b',
+    edition: { number: 2, title: 'A garden' },
+  };
   expect(commitMessage('Dig', 'docs/plan.md', task)).toBe(trailers('3a'));
   expect(
     tasksIn(`${trailers('3a')}\n${trailers(4)}`.replace(/^/gm, '    '), 'docs/plan.md'),
@@ -42,6 +48,26 @@ test('however a plan is renumbered, each landed task is matched with its own com
       );
     }),
   );
+});
+
+test.each([
+  ['extended', 'Garden', 'a b c d e', true, 1],
+  ['cut down to what has landed', 'Orchard', 'a', true, 1],
+  ['under a new heading, and extended', 'Orchard', 'a b c d e', true, 1],
+  ['under a new heading, with a task gone', 'Orchard', 'a b c e', false, 2],
+  ['under a new heading, with a task edited', 'Orchard', 'a b c d!', false, 2],
+  ['mostly rewritten before its merge', 'garden', 'a e f', false, 1],
+  ['half rewritten after its merge', 'Garden', 'a b e', true, 2],
+  ['with the same titles and new texts after its merge', 'Garden', 'a! b! c! d!', true, 2],
+  ['with one task replaced after its merge', 'Garden', 'a b c e', true, 1],
+])('a plan %s', async (_, title, now, isMerged, number) => {
+  const tasksOf = (words) =>
+    words.split(' ').map((word, id) => ({ id: String(id), title: word[0], fingerprint: word }));
+  const fix = { id: 'final', title: 'Mend the final check', fingerprint: NO_TEXT };
+  const edition = { number: 1, title: 'Garden' };
+  const landed = [fix, ...tasksOf('a b c d')].map((task) => ({ ...task, edition }));
+  const found = await findEdition({ title, tasks: tasksOf(now) }, landed, async () => isMerged);
+  expect(found).toEqual({ edition: { number, title }, replaces: number > 1 ? edition : undefined });
 });
 
 test("macOS's ps gives each live process with its start time and environment", () => {
