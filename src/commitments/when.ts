@@ -136,6 +136,8 @@ function nextOnTheWall(text: string, parsed: Parsed, now: DateTime): DateTime {
       `names a day that is a ${wall.setLocale('en').weekdayLong}. Say which is meant.`,
     );
 
+  // Today's own date is not next year's.
+  if (parsed.isCertain('day') && wall.hasSame(now, 'day') && parsed.isCertain('month')) return wall;
   if (wall > now || parsed.isCertain('year') || /\b(?:today|tonight|this)\b/i.test(text))
     return wall;
   return wall.plus(

@@ -43,7 +43,8 @@ test.each([
   ['in 5 days at 8am', '2031-03-10 08:00'],
   ['now', '2031-03-05 14:20'],
   ['Jan 5', '2032-01-05 09:00'],
-  ['March 5', '2032-03-05 09:00'],
+  ['March 4', '2032-03-04 09:00'],
+  ['March 5 5pm', '2031-03-05 17:00'],
   ['12 April 2031, 3:15 pm', '2031-04-12 15:15'],
   ['13/04', '2031-04-13 09:00'],
   ['04/13/2031 5pm', '2031-04-13 17:00'],
@@ -58,6 +59,7 @@ test.each([
 test.each([
   ['soonish', 'not a date'],
   ['', 'not a date'],
+  ['March 5', 'has passed'],
   ['not friday', 'not a date'],
   ['30 February', 'not a date'],
   ['2031-02-30T10:00:00Z', 'calendar'],
@@ -124,7 +126,8 @@ test("the process's own zone changes nothing", () => {
   const script = `
     const { readWhen } = await import('./dist/commitments/when.js');
     for (const text of ['friday 5pm', 'march 7 9am', 'tomorrow', 'in 3 hours', 'in 2 days', '8pm'])
-      for (let hour = 0; hour < 130; hour += 7) console.log(readWhen(text, ${NOW} + hour * 36e5, 'Europe/Berlin'));`;
+      for (let hour = 0; hour < 130; hour += 7)
+        try { console.log(readWhen(text, ${NOW} + hour * 36e5, 'Europe/Berlin')); } catch (error) { console.log(error.message); }`;
   const [first, ...others] = ['UTC', 'America/Los_Angeles', 'Asia/Tokyo'].map((TZ) =>
     execFileSync(process.execPath, ['--input-type=module', '-e', script], {
       cwd: ROOT,
@@ -133,6 +136,7 @@ test("the process's own zone changes nothing", () => {
     }).split('\n'),
   );
   expect(others).toEqual([first, first]);
+  expect(first.filter(Number).length).toBeGreaterThan(100);
 });
 
 test('any words are refused, or are not in the past', () => {
