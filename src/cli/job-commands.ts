@@ -171,6 +171,7 @@ function describeSkips({ overlaps }: JobView): string {
 
 function describeJob(job: JobView, colors: Colors): string[] {
   const rows = [
+    ['Runs:', cliTruncate(oneLine(job.work ?? ''), 200)],
     ['Schedule:', `${job.inWords} (${job.schedule}, ${job.timezone})`],
     [
       'Next:',

@@ -22,6 +22,8 @@ export interface FiringView {
 export interface JobView {
   name: string;
   description: string | null;
+  /** Its command, plan or prompt. `null` for a built-in job. */
+  work: string | null;
   enabled: boolean;
   schedule: string;
   inWords: string;
@@ -83,6 +85,7 @@ export function viewOfJob(
   return {
     name: job.name,
     description: job.description ?? null,
+    work: job.run ?? job.plan ?? job.prompt ?? null,
     ...viewOfSchedule(job.schedule, job.timezone, known),
     last: folder.firings().slice(0, 1).flatMap(viewOfFiring)[0] ?? null,
     file: job.file,
@@ -107,6 +110,7 @@ export function viewOfBuiltIn(
     {
       name,
       description,
+      work: null,
       ...viewOfSchedule(schedule, timezone, known),
       last: null,
       file: null,

@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { describeAgents } from '../agents/lineup.js';
 import { BadInput, messageOf } from '../errors.js';
-import { readJobFile } from '../jobs/job-file.js';
+import { readJobFile, withSuspects } from '../jobs/job-file.js';
 import { shellFor } from '../processes/detached.js';
 import { gitEnvironment } from '../processes/environment.js';
 import { INBOX } from '../settings/topics.js';
@@ -87,7 +87,12 @@ export async function defineJob(
 
   const ownEnv = environmentOf(home, job, job.run === undefined);
   if (job.plan) warnings.push(...(await snapshotOf(home, job, ownEnv)).warnings);
-  if (job.prompt) warnings.push(...(await agentWarnings(job, ownEnv)));
+  if (job.prompt) {
+    const about = await agentWarnings(job, ownEnv).catch((error: unknown) => {
+      throw withSuspects(error, warnings);
+    });
+    warnings.push(...about);
+  }
   return { job, warnings };
 }
 

@@ -72,6 +72,7 @@ export type JobFile = z.output<z.ZodObject<typeof schema.shape>> & {
 
 const KEYS = Object.keys(schema.shape);
 const FRONT_MATTER = /^\s*---[ \t]*\n(?:.*\n)*?(?=(?:---|\.\.\.)[ \t]*(?:\n|$))/;
+const TOP_KEY = /^[\w-]+(?=[ \t]*:)/gm;
 const BARE_SCHEDULE = /^(schedule[ \t]*:[ \t]*)([*@][^#\n]*?)[ \t]*(#.*)?$/im;
 
 export function readJobFile(source: string, file: string): { job: JobFile; warnings: string[] } {
@@ -87,13 +88,21 @@ export function readJobFile(source: string, file: string): { job: JobFile; warni
     // To YAML, a bare star starts an alias.
     .replace(BARE_SCHEDULE, '$1"$2"')
     .replace(
-      /^[\w-]+(?=[ \t]*:)/gm,
+      TOP_KEY,
       (key) =>
         KEYS.find((known) => known.toLowerCase() === key.replace(/[_-]/g, '').toLowerCase()) ?? key,
     );
-  const written = parseSettings(yaml, file, schema);
   const placeOf = (key: string): string =>
     `${file}:${yaml.split('\n').findIndex((line) => line.startsWith(key)) + 1 || 1}`;
+  const unknown = (yaml.match(TOP_KEY) ?? [])
+    .filter((key) => !KEYS.includes(key))
+    .map((key) => `${placeOf(key)}: "${key}" is not a key of a job.`);
+  let written: z.output<typeof schema>;
+  try {
+    written = parseSettings(yaml, file, schema);
+  } catch (error) {
+    throw withSuspects(error, unknown);
+  }
 
   const empty = (['run', 'plan', 'gate'] as const).find(
     (key) => !written[key] && new RegExp(`^${key} *:`, 'm').test(yaml),
@@ -108,8 +117,11 @@ export function readJobFile(source: string, file: string): { job: JobFile; warni
     );
   const prompt = written.run || written.plan ? undefined : body;
   if (prompt === '')
-    throw new BadInput(
-      `${file}:1: The job has nothing to do.\nGive it "run", "plan", or a prompt after its front matter.`,
+    throw withSuspects(
+      new BadInput(
+        `${file}:1: The job has nothing to do.\nGive it "run", "plan", or a prompt after its front matter.`,
+      ),
+      unknown,
     );
 
   const applies: Record<string, unknown> = {
@@ -134,4 +146,11 @@ export function readJobFile(source: string, file: string): { job: JobFile; warni
         `${placeOf(key)}: "${key}" has no effect${KEYS.includes(key) ? ' on this kind of job' : ''}.`,
     ),
   };
+}
+
+/** A mistyped key is the likely cause of an error that is about another. */
+export function withSuspects(error: unknown, suspects: string[]): unknown {
+  return error instanceof BadInput
+    ? new BadInput([...suspects.slice(0, 10), error.message].join('\n'), { cause: error })
+    : error;
 }

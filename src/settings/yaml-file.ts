@@ -37,6 +37,13 @@ export function parseSettings<Schema extends z.ZodObject>(
       // A variable is text as it is typed: 1.10 is not 1.1.
       if (top === 'env' && inner) node.value = node.source;
       if (typeof node.value !== 'string') return;
+      if (node.type === 'PLAIN' && isCutInQuotes(node.value, node.comment))
+        throw refuse([
+          [
+            offset,
+            'To YAML, this " #" starts a comment. Put the whole value in quotes, or on the line after a "|".',
+          ],
+        ]);
       try {
         node.value = rewrite(top ?? '', node.value);
       } catch (error) {
@@ -74,6 +81,12 @@ export function parseSettings<Schema extends z.ZodObject>(
       ]);
     }),
   );
+}
+
+/** As in `echo "a #1"`. */
+function isCutInQuotes(value: string, comment: string | null | undefined): boolean {
+  const [, quote] = /[\s=(](["'])/.exec(value.replace(/"[^"]*"|'[^']*'/g, '')) ?? [];
+  return quote !== undefined && Boolean(comment?.includes(quote));
 }
 
 function offsetOf(document: Document, keys: PropertyKey[]): number {

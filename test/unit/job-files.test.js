@@ -35,6 +35,9 @@ test.each([
   ['schedule: @daily\nrun: x\nenabled: maybe', /job.md:4: enabled/],
   ['schedule: @daily\nrun: x\nplan: y', /not both/],
   ['schedule: @daily', /nothing to do/],
+  ['shedule: 0 1 * * *\nrun: x', /^job.md:2: "shedule" is not a key/],
+  ['schedule: @daily\ncommand: x', /^job.md:3: "command" is not a key/],
+  ['schedule: @daily\nrun: echo "a #1 b"', /job.md:3: .*starts a comment/],
   ['schedule: @daily\nrun:', /job.md:3: "run" has no value/],
 ])('%j is refused', (keys, message) => {
   expect(() => read(keys)).toThrow(message);
@@ -46,6 +49,12 @@ test('a job reads the same as people type it', () => {
     '\n--- \r\nSchedule:   */5  *  * * * # often\r\nENABLED: No\r\ncatch_up: Never\r\n---\r\n\r\nWeed.\r\nWater.\r\n';
   expect(readJobFile(typed, 'job.md')).toEqual(clean);
   expect(clean).toMatchObject({ job: { enabled: false, prompt: 'Weed.\nWater.' }, warnings: [] });
+});
+
+test('a comment may follow a command, and hold quotes', () => {
+  expect(read(`schedule: @daily\nrun: echo "it's" 'a' # it's "loud"`).job.run).toBe(
+    `echo "it's" 'a'`,
+  );
 });
 
 test('a variable is text as it is typed', () => {
