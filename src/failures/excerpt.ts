@@ -67,7 +67,13 @@ export class Excerpt {
   /** For a report. */
   short(): string {
     const found = this.evidence.lines.length > 0 ? this.evidence : this.hints;
+    // A test that throws as it loads prints why some lines before its runner says that it failed.
+    const start = found.lines[0]?.number ?? 0;
+    const cause = this.hints.lines
+      .slice(0, LINES_BEFORE + 1)
+      .filter(({ number, text }) => number >= start - LINES_AFTER && HINT.test(text));
     return join([
+      ...cause,
       ...found.lines.slice(0, 24),
       ...this.tail.slice(found.lines.length > 0 ? -6 : -24),
     ]);

@@ -105,6 +105,12 @@ describe('the excerpt of a log', () => {
     expect(excerpt.long().length).toBeLessThan(25_000);
     expect(excerpt.short()).toContain(failure);
   });
+
+  test('shows the error of a test file that throws as it loads', async () => {
+    const stack = '#     at load (loader.js:1:1)\n'.repeat(9);
+    const { excerpt } = await readOutput([`# Error: boom\n${stack}not ok 1 - a.test.js\n${stack}`]);
+    expect(excerpt.short()).toMatch(/^# Error: boom\n[^]*not ok 1/);
+  });
 });
 
 describe("an agent's output", () => {
