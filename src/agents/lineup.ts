@@ -1,5 +1,7 @@
 // Which agents a run uses, and whether they can start.
 import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 import { promisify } from 'node:util';
 import which from 'which';
 import { BadInput, messageOf } from '../errors.js';
@@ -161,6 +163,10 @@ async function check(
       which.sync(program, { path: env['PATH'], nothrow: true }) ||
       (await succeeds(shellFor(env), '-c', 'command -v "$0"', program));
     if (isFound) return choice;
+    if (path.isAbsolute(program) && fs.existsSync(program))
+      throw new BadInput(
+        `${settingsFile}: The agent cannot start, because ${program} is not executable.\nMend that with: chmod +x ${program}`,
+      );
     throw new BadInput(
       `${settingsFile}: The agent cannot start, because "${program}" is not a command here.\nInstall it, or fix its path.`,
     );

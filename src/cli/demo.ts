@@ -25,7 +25,10 @@ export async function demo(flags: GlobalFlags & { ui?: boolean }): Promise<void>
       try {
         const served = flags.ui ? await kept.serveUi() : undefined;
         if (served) warn(`Web UI: ${served.url}\n`);
-        const { branch } = await startAndFollow(() => kept.start('plan.md'), flags);
+        const { branch } = await startAndFollow(() => kept.start('plan.md'), {
+          ...flags,
+          isDemo: true,
+        });
         warn(`\nSee the commits with: git -C ${shellWord(repository)} log --stat ${branch}`);
         if (served) await (await import('./web-ui.js')).showUntilInterrupted(served.url);
       } finally {

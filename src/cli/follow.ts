@@ -5,21 +5,23 @@ import { print, type GlobalFlags } from './output.js';
 import { ProgressDisplay } from './progress.js';
 import { outcome, taskTable } from './run-text.js';
 
-export function printRun(flags: GlobalFlags, run: RunView, above: typeof outcome = () => []): void {
+type RunFlags = GlobalFlags & { isDemo?: boolean };
+
+export function printRun(flags: RunFlags, run: RunView, above: typeof outcome = () => []): void {
   const cwd = process.cwd();
   print(flags, run, (_, colors) => [
     ...above(run, colors, cwd),
     '',
     ...taskTable(run, allSteps(run), colors),
     '',
-    ...outcome(run, colors, cwd),
+    ...outcome(run, colors, cwd, flags.isDemo),
   ]);
 }
 
 /** Shows a run until it ends, prints its outcome, and sets the exit code from it. */
 export async function followRun(
   run: Run,
-  flags: GlobalFlags,
+  flags: RunFlags,
   display = new ProgressDisplay(),
 ): Promise<RunView> {
   let ended: RunView;
@@ -35,10 +37,7 @@ export async function followRun(
 }
 
 /** `followRun` for a run that this command starts: Ctrl-C cancels it, and a second one stops waiting for that. */
-export async function startAndFollow(
-  start: () => Promise<Run>,
-  flags: GlobalFlags,
-): Promise<RunView> {
+export async function startAndFollow(start: () => Promise<Run>, flags: RunFlags): Promise<RunView> {
   const display = new ProgressDisplay();
   const starting = start();
   let isInterrupted = false;

@@ -5,7 +5,7 @@ import { isExtraId } from '../protocol/extras.js';
 import { sizeOf } from '../processes/log.js';
 import { oneLine } from '../text.js';
 import { withKept } from './client.js';
-import { colorsFor, print, type GlobalFlags } from './output.js';
+import { colorsFor, print, warn, type GlobalFlags } from './output.js';
 
 export function logs(
   name: string,
@@ -26,6 +26,7 @@ export function logs(
 
     const printer = new LogPrinter();
     await printer.catchUp(entries);
+    if (entries.length === 0 && !flags.follow) warn('This run has started no such command.');
     if (!flags.follow) return;
     const ending = run.follow().then(() => true);
     for (let hasEnded = false; !hasEnded; await printer.catchUp(run.logs(task))) {

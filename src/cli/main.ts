@@ -14,7 +14,6 @@ const program = new Command('kept')
   .version(buildName())
   .option('--json', 'print one JSON value on stdout')
   .configureHelp({ showGlobalOptions: true })
-  .showHelpAfterError('See: kept --help')
   .addHelpText('after', '\nExit codes: 0 done, 1 the work failed, 2 bad input or settings.')
   .exitOverride();
 
@@ -24,6 +23,12 @@ addJobCommands(program);
 addOversightCommands(program);
 addServiceCommands(program);
 program.helpCommand('help [command]', 'show the help of a command');
+
+function pointToHelp(command: Command, words: string): void {
+  command.showHelpAfterError(`See: ${words} --help`);
+  for (const inner of command.commands) pointToHelp(inner, `${words} ${inner.name()}`);
+}
+pointToHelp(program, 'kept');
 
 // A reader that has gone away, like `head`, must not make an unfinished run look like a success.
 for (const stream of [process.stdout, process.stderr]) {
@@ -39,7 +44,8 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
-    warn(messageOf(error));
+    // The API's name for the date of --at and --check-in.
+    warn(messageOf(error).replace(/^checkInAt: /, ''));
     process.exitCode = error instanceof BadInput ? 2 : 1;
   }
 }

@@ -33,7 +33,9 @@ export class ProgressDisplay {
       this.seen.set(task.id, task);
     }
     if (!this.live && !run.endedAt && run.state !== (this.state ?? 'running'))
-      this.say(`${clock} The run is ${run.state}.`);
+      this.say(
+        `${clock} The run is ${run.state}.${run.state === 'paused' ? ` Carry on with: kept resume ${run.id}` : ''}`,
+      );
     this.state = run.state;
     this.live?.(frame(run));
   }

@@ -7,7 +7,7 @@ import { withKept } from './client.js';
 import { columns } from './columns.js';
 import { followRun, printRun, startAndFollow } from './follow.js';
 import { orderOf, type OrderFlags } from './order-flags.js';
-import { fromNow, print, type Colors, type GlobalFlags } from './output.js';
+import { fromNow, print, warn, type Colors, type GlobalFlags } from './output.js';
 import { heading } from './run-text.js';
 
 export function run(
@@ -39,7 +39,11 @@ export function show(name: string, flags: GlobalFlags): Promise<void> {
 }
 
 export function cancel(name: string, flags: GlobalFlags): Promise<void> {
-  return actOn(name, flags, (found) => found.cancel());
+  return actOn(name, flags, async (found) => {
+    const view = await found.cancel();
+    if (view.state !== 'cancelled') warn('The run had already ended, so nothing was cancelled.');
+    return view;
+  });
 }
 
 export function pause(name: string, flags: GlobalFlags): Promise<void> {

@@ -76,7 +76,7 @@ export function standing(run: RunView, colors: Colors): string {
 }
 
 /** What follows the table. */
-export function outcome(run: RunView, colors: Colors, cwd: string): string[] {
+export function outcome(run: RunView, colors: Colors, cwd: string, isDemo = false): string[] {
   const plan = planArgument(run, cwd);
   const failed = failures(run);
   const hasStopped = run.state === 'cancelled' || run.state === 'terminated';
@@ -91,7 +91,8 @@ export function outcome(run: RunView, colors: Colors, cwd: string): string[] {
     ...(run.error ? [colors.red(oneLine(run.error))] : []),
     `${standing(run, colors)}${hasEnded(run.state) ? `. ${describeFinalCheck(run)} ${describeReview(run)}`.trimEnd() : ''}`,
     ...(hasStopped ? [`All work is kept. Carry on with: kept run ${plan}`] : []),
-    `Branch: ${run.branch}${run.state === 'succeeded' ? colors.dim(` (bring it in with: kept land ${plan})`) : ''}`,
+    ...(run.state === 'paused' ? [`Carry on with: kept resume ${plan}`] : []),
+    `Branch: ${run.branch}${run.state === 'succeeded' && !isDemo ? colors.dim(` (bring it in with: kept land ${plan})`) : ''}`,
     hasEnded(run.state) ? `Report: ${printable(run.report)}` : `Follow it with: kept watch ${plan}`,
   ];
 }

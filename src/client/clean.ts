@@ -25,7 +25,7 @@ export async function cleanRuns(session: Session): Promise<Cleaned> {
 
 /** Removes a plan's branch, refs, runs and report, so that running it again starts from nothing. */
 export async function forgetPlan(session: Session, file: string, force: boolean): Promise<Cleaned> {
-  const repository = await requireRepository(session.folderFor(file), session.env);
+  const repository = await requireRepository(session.foldersFor(file), session.env);
   const planPath = planPathIn(repository, session.resolve(file));
   const git = new Git(repository.gitDir, session.env);
   const plan = new PlanFolder(session.home, repository, planPath);

@@ -71,7 +71,7 @@ export class Kept {
       checkIn === undefined ? undefined : readDate(session.home, checkIn, Date.now());
     const folder = await startRun(session, {
       file,
-      within: session.folderFor(file),
+      within: session.foldersFor(file),
       allowsNoGates: noGates,
       flags: { agent, model, fallback },
       order,

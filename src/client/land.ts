@@ -1,14 +1,19 @@
+import path from 'node:path';
 import { BadInput } from '../errors.js';
 import { readAuthorship } from '../git/authorship.js';
 import { currentBranch, findBranch } from '../git/branches.js';
 import { Git } from '../git/git.js';
 import { PlanRefs } from '../git/plan-refs.js';
 import { findRepository, type Repository } from '../git/repository.js';
+import { matchTasks } from '../git/trailers.js';
 import { planArgument } from '../reports/outcome.js';
 import type { RunView } from '../reports/run-view.js';
 import { Lander, type Outcome } from '../runs/lander.js';
+import { readProject } from '../runs/project.js';
 import { PullRequest } from '../runs/pull-request.js';
 import type { RunFolder } from '../runs/run-folder.js';
+import { fingerprinted, type Snapshot } from '../runs/snapshot.js';
+import { some } from '../text.js';
 import type { Caller } from './options.js';
 
 export interface LandOptions {
@@ -32,6 +37,7 @@ export async function landRun(
   const plan = planArgument(view, caller.resolve('.'));
   const runAgain = (problem: string): BadInput =>
     new BadInput(`${problem}\nFirst: kept run ${plan}`);
+  if (view.state === 'paused') throw new BadInput(`The run is paused.\nFirst: kept resume ${plan}`);
   if (view.state !== 'succeeded')
     throw runAgain(`The run is ${view.state}, and only one that has succeeded can land.`);
 
@@ -69,7 +75,30 @@ export async function landRun(
     signal,
   });
   const outcome = await (request ? lander.propose(request) : lander.land());
-  return { branch: view.branch, base, ...outcome, warnings: lander.warnings };
+  const added = await tasksAdded(folder.snapshot, repository, env);
+  const unrun =
+    added.length > 0
+      ? [
+          `The plan has gained tasks that have not run: ${some(added)}. Run them with: kept run ${plan}`,
+        ]
+      : [];
+  return { branch: view.branch, base, ...outcome, warnings: [...lander.warnings, ...unrun] };
+}
+
+/** The ids of the open tasks that the plan's file has now, and the run did not. */
+async function tasksAdded(
+  { planPath, tasks }: Snapshot,
+  { root }: Repository,
+  env: NodeJS.ProcessEnv,
+): Promise<string[]> {
+  const file = path.resolve(root, planPath);
+  // The file may be gone or half rewritten, which is no reason not to land.
+  const now = await readProject({ file, shownAs: planPath, repository: undefined, env }).catch(
+    () => undefined,
+  );
+  const written = now?.plan.tasks.map(fingerprinted) ?? [];
+  const known = matchTasks(written, tasks);
+  return written.flatMap(({ id, done }, position) => (done || known.has(position) ? [] : id));
 }
 
 /** The checkout that the run started in may be a linked worktree that is gone by now. */

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { NotFound } from '../errors.js';
 import { findRepository, type Repository } from '../git/repository.js';
 import { planPathIn, PlanFolder } from '../runs/plan-folder.js';
@@ -22,7 +21,7 @@ export function latestRun(
 /** The newest run of a plan file, or the newest with a workflow id. */
 export async function locateRun(caller: Caller, name: string): Promise<RunFolder> {
   const file = caller.resolve(name);
-  for (const folder of new Set([caller.folderFor(name), path.dirname(file)])) {
+  for (const folder of caller.foldersFor(name)) {
     const repository = await findRepository(folder, caller.env);
     const run = repository && latestRun(caller, repository, file);
     if (run) return run;

@@ -31,8 +31,9 @@ export class Caller {
     return path.resolve(this.options.cwd ?? '.', file);
   }
 
-  /** A folder of the repository that this plan runs in. */
-  folderFor(file: string): string {
-    return this.options.cwd ?? path.dirname(this.resolve(file));
+  /** Where to look for the repository that a plan runs in, in turn. */
+  foldersFor(file: string): string[] {
+    const own = path.dirname(this.resolve(file));
+    return [...new Set([this.options.cwd ?? own, own])];
   }
 }

@@ -1,5 +1,4 @@
-import path from 'node:path';
-import { findRepository } from '../git/repository.js';
+import { firstRepository } from '../git/repository.js';
 import { criticalPath, rivalsOf } from '../plan/graph.js';
 import type { PlanTask, Strictness } from '../plan/plan.js';
 import { readProject } from '../runs/project.js';
@@ -43,9 +42,7 @@ export async function describePlan(
 ): Promise<PlanView> {
   const caller = new Caller(options);
   const absolute = caller.resolve(file);
-  const repository =
-    (await findRepository(caller.folderFor(file), caller.env)) ??
-    (await findRepository(path.dirname(absolute), caller.env));
+  const repository = await firstRepository(caller.foldersFor(file), caller.env);
   const { plan, gates, gatesFrom, setup } = await readProject({
     file: absolute,
     shownAs: file,

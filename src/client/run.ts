@@ -122,7 +122,13 @@ export class Run {
     const file = path.resolve(repository.root, planPath);
     return new Run(
       this.session,
-      await startRun(this.session, { file, within: repository.root, allowsNoGates, flags, order }),
+      await startRun(this.session, {
+        file,
+        within: [repository.root],
+        allowsNoGates,
+        flags,
+        order,
+      }),
     );
   }
 

@@ -31,8 +31,8 @@ const RIVAL_TIMEOUT_MS = 60_000;
 
 export interface StartRequest {
   file: string;
-  /** A folder of the repository. */
-  within: string;
+  /** Where to look for the repository. */
+  within: string[];
   allowsNoGates: boolean;
   flags: AgentFlags;
   order: Strictness | undefined;

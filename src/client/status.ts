@@ -2,16 +2,10 @@ import { liveWorker, type Cluster } from '../cluster/cluster.js';
 import type { Endpoint } from '../cluster/endpoint.js';
 import { NAMESPACE } from '../embedded/service-state.js';
 import { endpointOf, isServing } from '../embedded/service.js';
-import { messageOf } from '../errors.js';
-import { JobFolder } from '../firings/job-folder.js';
 import { isAlive, type ProcessId } from '../processes/table.js';
-import { ATTRIBUTES } from '../protocol/names.js';
 import { RunFolder } from '../runs/run-folder.js';
-import { readUserSettings } from '../settings/user.js';
-import type { Home } from '../storage/home.js';
 import { buildName } from '../storage/package.js';
-import { shellWord, some } from '../text.js';
-import { Inbox } from '../topics/inbox.js';
+import { homeProblems, troubledWorkflows } from './attention.js';
 import type { Session } from './session.js';
 
 export interface ServiceStatus {
@@ -102,66 +96,4 @@ function partsInCluster({ home, service }: Session, cluster: Cluster): Parts {
     build: presence?.build,
     attention: attention.flatMap((item) => item || []),
   };
-}
-
-function homeProblems(home: Home): string[] {
-  if (!home.exists()) return [];
-  const unread = new Inbox(home).countNew();
-  const problems =
-    unread > 0
-      ? [`The inbox has ${unread} new message${unread === 1 ? '' : 's'}. See: kept inbox`]
-      : [];
-  const failing = JobFolder.all(home).filter(
-    ({ job, health }) => job.read()?.enabled && health.read()?.failures,
-  );
-  if (failing.length > 0)
-    problems.push(
-      `The last firing of ${some(failing.map(({ name }) => name))} has failed. See: kept job list`,
-    );
-  try {
-    readUserSettings(home);
-    return problems;
-  } catch (error) {
-    return [
-      ...problems,
-      `No topic but the inbox is sent anything until this is mended: ${messageOf(error)}`,
-    ];
-  }
-}
-
-/** What to look for in Temporal, and what to say of each workflow that is found. */
-const TROUBLES: [query: string, describe: (id: string) => string][] = [
-  [
-    "TemporalReportedProblems IN ('category=WorkflowTaskFailed')",
-    (id) =>
-      `This build cannot replay the workflow ${id}. Go back to the build that started it, or end it with: temporal workflow terminate -w ${id}`,
-  ],
-  [
-    `${ATTRIBUTES.state.name} = 'undelivered'`,
-    (id) =>
-      `The reminder of the commitment ${id} is undelivered. Mend its topic, then: kept commitment resend ${id}`,
-  ],
-];
-const MAX_TOLD = 10;
-
-async function troubledWorkflows(session: Session, endpoint: Endpoint): Promise<string[]> {
-  const { client } = await session.attach(endpoint);
-  const search = async ([query, describe]: (typeof TROUBLES)[number]): Promise<string[]> => {
-    const found: string[] = [];
-    for await (const { workflowId } of client.workflow.list({
-      query: `ExecutionStatus = 'Running' AND ${query}`,
-      pageSize: MAX_TOLD + 1,
-    })) {
-      if (found.length === MAX_TOLD) return [...found, 'There are more like these.'];
-      found.push(describe(shellWord(workflowId)));
-    }
-    return found;
-  };
-  try {
-    return (
-      await client.withDeadline(Date.now() + 3000, () => Promise.all(TROUBLES.map(search)))
-    ).flat();
-  } catch (error) {
-    return [`The server does not answer: ${messageOf(error)}`];
-  }
 }

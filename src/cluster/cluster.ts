@@ -81,7 +81,7 @@ export class Cluster {
     if (!cause || error instanceof BadInput) return error;
     const { address, namespace } = this.settings;
     return new BadInput(
-      `Cannot use Temporal at ${address}, namespace ${namespace}: ${messageOf(cause)}\n` +
+      `Cannot use Temporal at ${address}, namespace ${namespace}: ${messageOf(cause).replace(/ Resolution note: $/, '')}\n` +
         `Check the cluster, and "temporal" in ${this.home.path('config.yaml')}`,
       { cause },
     );

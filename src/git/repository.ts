@@ -27,17 +27,30 @@ export async function findRepository(
     : undefined;
 }
 
+/** That of the first folder that is in one. */
+export async function firstRepository(
+  folders: string[],
+  env: NodeJS.ProcessEnv,
+): Promise<Repository | undefined> {
+  for (const folder of folders) {
+    const repository = await findRepository(folder, env);
+    if (repository) return repository;
+  }
+  return undefined;
+}
+
 export async function requireRepository(
-  folder: string,
+  within: string | string[],
   env: NodeJS.ProcessEnv,
 ): Promise<Repository> {
-  const repository = await findRepository(folder, env);
+  const folders = [within].flat();
+  const repository = await firstRepository(folders, env);
   if (repository) return repository;
   if (!which.sync('git', { path: env['PATH'], nothrow: true })) {
     throw new BadInput('There is no git on PATH.\nInstall git 2.38 or later.');
   }
   throw new BadInput(
-    `${folder} is not in a git repository.\nGo to the project's checkout, or make one with: git init && git add -A && git commit`,
+    `${folders[0]} is not in a git repository.\nGo to the project's checkout, or make one with: git init && git add -A && git commit`,
   );
 }
 

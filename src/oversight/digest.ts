@@ -25,7 +25,9 @@ export async function gatherDigest(home: Home, client: Client, now: number): Pro
       ? { view: viewOfEnded(folder, ended), isRecent, isLatest }
       : [];
   });
-  const recent = runs.flatMap(({ view, isRecent }) => (isRecent ? view : []));
+  const recent = runs
+    .flatMap(({ view, isRecent }) => (isRecent ? view : []))
+    .sort((a, b) => Date.parse(b.endedAt ?? '') - Date.parse(a.endedAt ?? ''));
   const due = await searchCommitments(client, { open: true, dueBy: now + DAY_MS });
   const jobs = JobFolder.all(home).filter((folder) => folder.job.read());
   const firings = jobs.flatMap((folder) =>

@@ -8,7 +8,7 @@ const ITEMS_SHOWN = 8;
 
 export interface Digest {
   since: string;
-  /** Those that have ended since then. */
+  /** Those that have ended since then, the latest first. */
   runs: { id: string; title: string; state: string; summary: string }[];
   /** In each plan's newest ended run, however old. */
   quarantined: { run: string; task: string; title: string; reason: string | null }[];

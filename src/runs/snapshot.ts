@@ -7,7 +7,12 @@ import { BadInput, messageOf, present } from '../errors.js';
 import { readAuthorship } from '../git/authorship.js';
 import { currentBranch } from '../git/branches.js';
 import { Git } from '../git/git.js';
-import { requireHead, uncommittedFiles, type Repository } from '../git/repository.js';
+import {
+  findRepository,
+  requireHead,
+  uncommittedFiles,
+  type Repository,
+} from '../git/repository.js';
 import { covering } from '../plan/overlap.js';
 import type { PlanTask, Strictness } from '../plan/plan.js';
 import { gitEnvironment } from '../processes/environment.js';
@@ -125,6 +130,9 @@ export async function takeSnapshot({
           covering(other)(name) || other.startsWith(name.endsWith('/') ? name : `${name}/`),
       ),
   );
+  const holder = path.isAbsolute(planPath)
+    ? await findRepository(path.dirname(planPath), env).catch(() => undefined)
+    : undefined;
   const absent = settings.copy.filter((name) => !fs.existsSync(path.join(repository.root, name)));
   return {
     build: buildName(),
@@ -132,10 +140,7 @@ export async function takeSnapshot({
     planPath,
     title: plan.title,
     context: plan.context,
-    tasks: plan.tasks.map(({ substance, ...task }) => ({
-      ...task,
-      fingerprint: digest(substance),
-    })),
+    tasks: plan.tasks.map(fingerprinted),
     settings,
     flags,
     lineup,
@@ -151,6 +156,11 @@ export async function takeSnapshot({
     gitEnv: { ...gitEnvironment(env), ...authorship.env },
     warnings: [
       ...plan.warnings,
+      ...(holder && holder.gitDir !== repository.gitDir
+        ? [
+            `The plan is in the repository ${holder.root}, but runs in the current one, ${repository.root}.`,
+          ]
+        : []),
       ...(unseen.length > 0
         ? [
             `The run starts from the last commit and will not see your uncommitted changes to ${some(unseen)}.`,
@@ -161,6 +171,10 @@ export async function takeSnapshot({
         : []),
     ],
   };
+}
+
+export function fingerprinted({ substance, ...task }: PlanTask): SnapshotTask {
+  return { ...task, fingerprint: digest(substance) };
 }
 
 /** Signing happens in the checkout, since a key's path or a worktree's own settings may hold only there. */

@@ -53,7 +53,10 @@ export async function work(
   try {
     installRuntime(metrics);
   } catch (cause) {
-    throw new BadInput(`Cannot serve metrics at ${metrics}: ${messageOf(cause)}`, { cause });
+    throw new BadInput(
+      `Cannot serve metrics at ${metrics}: ${messageOf(cause)}\nGive a free address, such as 127.0.0.1:9464.`,
+      { cause },
+    );
   }
   const { api } = await choosePorts(home);
   await serve(await connect(endpoint), { ...endpoint, api }, () => {

@@ -4,7 +4,13 @@ import { once } from 'node:events';
 import v8 from 'node:v8';
 import { serve as serveHttp } from '@hono/node-server';
 import { Client } from '@temporalio/client';
-import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import {
+  DefaultLogger,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type LogMetadata,
+} from '@temporalio/worker';
 import { createHostActivities, createSharedActivities } from '../activities/index.js';
 import { createJobActivities } from '../activities/jobs.js';
 import {
@@ -46,7 +52,14 @@ interface Link {
   client: Client;
 }
 
-const logger = new DefaultLogger('WARN');
+class Logger extends DefaultLogger {
+  override warn(message: string, meta?: LogMetadata): void {
+    // The host's queue is meant to have none.
+    if (!message.startsWith('No workflows registered')) super.warn(message, meta);
+  }
+}
+
+const logger = new Logger('WARN');
 const warn = (message: string): void => logger.warn(message);
 
 /** `metrics` is the address at which Prometheus can read the SDK's. */

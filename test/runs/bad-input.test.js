@@ -47,6 +47,15 @@ test.each([
     /"no-such-agent" is not a command/,
   ],
   [
+    'an agent that is not executable',
+    (project) => {
+      const file = path.join(machine.folder, 'agent.sh');
+      fs.writeFileSync(file, 'true\n');
+      project.write({ 'kept.yaml': `gates: [make]\nagent: {command: ${file}}` });
+    },
+    /agent\.sh is not executable/,
+  ],
+  [
     'a budget for an agent with no cost',
     withFile('kept.yaml', 'gates: [make]\nagent: codex\nbudgetUsd: 5'),
     /codex reports no cost/,

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { sharedMachine } from '../support/machine.js';
+import { planOf } from '../support/plans.js';
 import { BUG, Project } from '../support/project.js';
 
 const machine = sharedMachine();
@@ -104,9 +105,16 @@ test('a submodule that a file would replace is not deleted', async () => {
   expect(contentOf(project, 'lib/notes')).toBe('mine');
 });
 
-test('a run that failed cannot land', async () => {
+test('tasks that the plan has gained since its run are named', async () => {
+  const project = await succeeded();
+  project.write({ 'plan.md': planOf(['Dig', 'Sow']) });
+  expect((await land(project, 0)).warnings).toEqual([expect.stringContaining('not run: 1.')]);
+});
+
+test('a run that failed cannot land, and shows in the status', async () => {
   const project = new Project(machine, ['Sow']).when('1.implement', 'touch bug');
-  await project.run(1);
+  const { id } = await project.run(1);
+  expect((await machine.json(['status'])).attention.join()).toContain(`kept show ${id}`);
   expect(await project.kept('land', 'plan.md')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('is failed'),

@@ -141,6 +141,16 @@ describe('where the user signs commits', () => {
   });
 });
 
+test("a plan runs in its own repository from outside any, and with a warning in another's", async () => {
+  const [own, other] = [new Project(machine, ['Sow']), new Project(machine, ['Dig'])];
+  const plan = path.join(own.root, 'plan.md');
+  expect(await machine.json(['run', plan])).toMatchObject({ repository: own.root, warnings: [] });
+  expect(await other.json(['run', plan])).toMatchObject({
+    repository: other.root,
+    warnings: [expect.stringContaining(`is in the repository ${own.root}`)],
+  });
+});
+
 test('an npm workspace needs no settings, from a subfolder of a linked worktree', async () => {
   const manifest = (value) => JSON.stringify({ version: '1.0.0', ...value });
   const files = {

@@ -30,7 +30,12 @@ export function addJobCommands(program: Command): void {
   );
   handled(ofOne('run', 'fire it now, even if it is paused, and wait'), jobs, 'run');
   handled(
-    ofOne('logs', 'print its output').option('--last <n>', 'of this many firings', wholeNumber, 1),
+    ofOne('logs', 'print its output').option(
+      '--last <n>',
+      'of this many firings',
+      wholeNumber(1),
+      1,
+    ),
     jobs,
     'logs',
   );

@@ -59,7 +59,7 @@ export function addPlanCommands(program: Command): void {
     program
       .command('runs')
       .description('list runs')
-      .option('--limit <n>', 'at most this many', wholeNumber, 50),
+      .option('--limit <n>', 'at most this many', wholeNumber(1), 50),
     runs,
     'list',
   );

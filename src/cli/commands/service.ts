@@ -67,7 +67,7 @@ export function addServiceCommands(program: Command): void {
   handled(
     program
       .command('clean')
-      .description("remove old runs' logs; with a plan, also its branch and all record of it")
+      .description("remove old runs' logs; with a plan, also its branch, refs and report")
       .argument('[file]', 'a plan to forget')
       .option('--force', 'even if the plan has work that is not merged'),
     service,
@@ -80,7 +80,7 @@ export function addServiceCommands(program: Command): void {
       .addOption(
         new Option('--origin <origin>', 'what failed').choices(['gate', 'agent']).default('gate'),
       )
-      .option('--exit-code <n>', 'its exit code', wholeNumber, 1),
+      .option('--exit-code <n>', 'its exit code', wholeNumber(0), 1),
     () => import('../classify-command.js'),
     'classifyInput',
   );
