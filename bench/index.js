@@ -1,9 +1,11 @@
 // Times kept against its targets, and beside a peer: npm run bench [-- name…]
+import { execFileSync } from 'node:child_process';
 import os from 'node:os';
 import { findTemporal } from '../dist/embedded/binary.js';
 import { Machine } from '../test/support/machine.js';
 import * as commitments from './commitments.js';
 import * as faces from './faces.js';
+import { medianMs } from './measure.js';
 import * as runs from './runs.js';
 import * as service from './service.js';
 
@@ -29,7 +31,11 @@ console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}, Node ${proce
 for (const name of names) {
   const machine = new Machine();
   try {
-    console.log(name);
+    // Shared cores change their pace, and this tells how fast they are just now.
+    const yardstick = await medianMs(() =>
+      execFileSync(process.execPath, ['--eval', '0'], { env: machine.env }),
+    );
+    console.log(`${name} (Node starts in ${yardstick.toFixed(0)} ms)`);
     await machine.json(['up']);
     await BENCHMARKS[name](machine, show);
   } finally {

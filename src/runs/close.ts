@@ -43,7 +43,7 @@ export async function closeRun(run: ActiveRun, reported: RunState): Promise<Ende
   await attempt('remove the worktrees', async () => {
     const isDoomed = (folder: string): boolean =>
       folder.startsWith(`${run.folder.worktrees}/`) && !unsaved.has(folder);
-    if (unsaved.size === 0) await discard(run.folder.home, run.folder.worktrees);
+    if (unsaved.size === 0) discard(run.folder.home, run.folder.worktrees);
     await run.inTurn(() => removeWorktrees(run.git, isDoomed));
   });
 

@@ -1,22 +1,26 @@
 // Worktrees with their dependencies can take a minute to delete, and nobody should wait for that.
+import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { makeFolder, removeFolder, removeOlderThan } from './files.js';
+import { promisify } from 'node:util';
+import { listFolder, makeFolder } from './files.js';
 import type { Home } from './home.js';
 
-const PATIENCE_MS = 300;
-
-/** The folder is gone from its place at once. A large one is still being deleted when this returns. */
-export async function discard(home: Home, folder: string): Promise<void> {
+/** The folder is gone from its place at once, and is deleted in the background. */
+export function discard(home: Home, folder: string): void {
   if (!fs.existsSync(folder)) return;
   const binned = path.join(makeFolder(home.path('trash')), randomUUID());
   fs.renameSync(folder, binned);
-  await Promise.race([removeFolder(binned), sleep(PATIENCE_MS, undefined, { ref: false })]);
+  destroy(binned).catch(() => undefined);
 }
 
 /** Deletes what a crash or an error has left. */
-export function emptyTrash(home: Home): Promise<void> {
-  return removeOlderThan(home.path('trash'), 0);
+export async function emptyTrash(home: Home): Promise<void> {
+  for (const name of listFolder(home.path('trash'))) await destroy(home.path('trash', name));
+}
+
+/** Node's own `rm` would queue a job for every file, ahead of all else that the worker does. */
+async function destroy(folder: string): Promise<void> {
+  await promisify(execFile)('nice', ['rm', '-rf', '--', folder]);
 }
