@@ -53,6 +53,18 @@ export default defineConfig(
     allowTypeImports: true,
     message: 'Workflows import only pure modules, and the types of activities.',
   }),
+  {
+    files: ['src/workflows/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...['[kind!=const]', ' > [init.type=NewExpression]'].map((state) => ({
+          selector: `:matches(Program, ExportNamedDeclaration) > VariableDeclaration${state}`,
+          message: 'All workflows share one copy of a module, so it may hold no state.',
+        })),
+      ],
+    },
+  },
   restrict(['src/client/**'], {
     regex: folders(...FACES, 'workflows', 'activities'),
     message: 'The client reaches workflows through Temporal, by the names in protocol/.',

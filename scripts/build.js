@@ -25,8 +25,11 @@ function buildName() {
 
 async function bundleWorkflows() {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const workflowsPath = path.resolve(STAGE, 'workflows/index.js');
   const { code } = await bundleWorkflowCode({
-    workflowsPath: path.resolve(STAGE, 'workflows/index.js'),
+    workflowsPath,
+    // Loaded once, not for every workflow, so no module of theirs may hold state.
+    preloadModules: [workflowsPath],
     logger: new DefaultLogger('WARN'),
   });
   fs.writeFileSync(path.join(STAGE, 'workflow-bundle.js'), code);
