@@ -7,23 +7,16 @@ import { eventually } from '../support/wait.js';
 
 const machine = sharedMachine();
 
-function execute(
-  project,
-  { verb = 'execute', plan = 'plan.md', id = path.basename(project.scene) } = {},
-) {
+function start(project, { plan = 'plan.md', id = path.basename(project.scene) } = {}) {
   const input = JSON.stringify({ plan: path.join(project.root, plan) });
-  return machine.temporal(
-    'workflow',
-    verb,
-    '--task-queue',
-    'kept',
-    '--type',
-    'planRun',
-    '--workflow-id',
-    id,
-    '--input',
-    input,
-  );
+  const flags = ['--task-queue', 'kept', '--type', 'planRun', '--workflow-id', id];
+  return machine.temporal('workflow', 'start', ...flags, '--input', input);
+}
+
+/** `workflow execute` follows the live history, and can give up before its end. */
+async function execute(project, options = {}) {
+  await start(project, options);
+  return machine.temporal('workflow', 'result', '-w', options.id ?? path.basename(project.scene));
 }
 const failureWith = (words) => ({ stdout: expect.stringContaining(words) });
 
@@ -57,7 +50,7 @@ describe("from Temporal's CLI", () => {
   test('a plan has one open run whatever the workflow id, and kept run attaches to it', async () => {
     const project = new Project(machine, [{}]).when('1.implement', 'mark begun; await go');
     await project.json(['trust']);
-    await execute(project, { verb: 'start', id: 'nightly' });
+    await start(project, { id: 'nightly' });
     await project.marked('begun');
     await expect(execute(project, { id: 'rival' })).rejects.toMatchObject(
       failureWith('already has an open run, nightly'),
