@@ -31,5 +31,5 @@ export async function capLog(file: string): Promise<void> {
   if (excess <= 1024) return;
   const gap = Buffer.from(`\n[kept left out ${excess} bytes here]\n`);
   const parts = [readRange(file, 0, KEPT_HEAD), gap, readRange(file, size - KEPT_TAIL, KEPT_TAIL)];
-  await writeFileAtomic(file, Buffer.concat(parts));
+  writeFileAtomic.sync(file, Buffer.concat(parts));
 }

@@ -86,7 +86,7 @@ export class Courier {
     } finally {
       lane.release(message.id, until && Math.min(until, Date.now() + MAX_HOLD_MS));
     }
-    return { kind: 'sent', at: await this.writeReceipt(message.id) };
+    return { kind: 'sent', at: this.writeReceipt(message.id) };
   }
 
   private receipt(id: string): string {
@@ -94,11 +94,12 @@ export class Courier {
   }
 
   /** The message has arrived even if the disk is full. */
-  private async writeReceipt(id: string): Promise<number> {
+  private writeReceipt(id: string): number {
     const at = Date.now();
     try {
       if (!fs.existsSync(receiptsOf(this.home))) makeFolder(receiptsOf(this.home));
-      await writeFileAtomic(this.receipt(id), String(at), { mode: 0o600 });
+      // The asynchronous write has a signal handler, with which an orderly stop would kill the worker.
+      writeFileAtomic.sync(this.receipt(id), String(at), { mode: 0o600 });
     } catch {
       // The workflow's stamp is the record. A receipt only covers a crash before it.
     }
