@@ -24,6 +24,6 @@ export async function askOnce(
   const isOver = 'use' in agent ? (): boolean => hasSaidAll(agent.use, log) : undefined;
   const ending = await runDetached({ ...command, stdinFile, script, isOver }, abort);
   const transcript = 'use' in agent ? await readTranscript(agent.use, log) : undefined;
-  await capLog(log);
+  capLog(log);
   return { ending, transcript, lastWords: transcript?.lastWords ?? readTail(log, 64 * 1024) };
 }

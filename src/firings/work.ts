@@ -73,7 +73,7 @@ async function runScript(
     script: () => (script.includes('\n') && !shell ? `set -e\n${script}` : script),
   };
   const ending = await runDetached(command, abort);
-  await capLog(logOf(command.folder));
+  capLog(logOf(command.folder));
   return {
     code: ending.kind === 'exited' ? ending.code : undefined,
     words: describeEnding(ending, command),

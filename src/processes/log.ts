@@ -25,7 +25,7 @@ export function readTail(file: string, bytes: number): string {
 }
 
 /** Cuts the middle out of a finished log that is over the cap. */
-export async function capLog(file: string): Promise<void> {
+export function capLog(file: string): void {
   const size = sizeOf(file);
   const excess = size - KEPT_HEAD - KEPT_TAIL;
   if (excess <= 1024) return;

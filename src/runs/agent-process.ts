@@ -71,7 +71,7 @@ export function runAgent(
 
     const transcript = await session?.conclude();
     const output = readable(readTail(log, LAST_WORDS_BYTES), session?.cli);
-    await capLog(log);
+    capLog(log);
     const shown = { short: output.trim().split('\n').slice(-12).join('\n').slice(-2000), log };
     const end = { lastWords: transcript?.lastWords ?? output, shown, usage: transcript?.usage };
     // A CLI has finished when its stream says so, whatever it exits with.

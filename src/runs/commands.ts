@@ -79,7 +79,7 @@ export function runCheck(
   return step.folder.file<Failure | null>(`verdict-${part.number}`).once(async () => {
     const { ending, log } = await runPart(run, step, check);
     const failure = succeeded(ending) ? null : await examine(run, step, check, ending);
-    await capLog(log);
+    capLog(log);
     await measure(run, part, ending, failure);
     return failure;
   });
