@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { readDate, readTerms } from '../commitments/terms.js';
 import { wordReminder, wordUndelivered } from '../commitments/wording.js';
-import type { Commitment, ReminderRequest, Terms } from '../protocol/commitment.js';
+import type { Commitment, ReminderRequest, ReminderResult, Terms } from '../protocol/commitment.js';
 import type { SendPolicy, SendResult } from '../protocol/delivery.js';
 import { INBOX } from '../settings/topics.js';
 import { userSettingsOrDefaults } from '../settings/user.js';
@@ -22,7 +22,7 @@ export interface LocalActivities {
 
 /** Any worker can do these. */
 export interface ReminderActivities {
-  sendReminder(request: ReminderRequest): Promise<SendResult>;
+  sendReminder(request: ReminderRequest): Promise<ReminderResult>;
   noteUndelivered(commitment: Commitment, key: string): Promise<void>;
 }
 
@@ -42,7 +42,6 @@ export function createLocalActivities(home: Home, courier: Courier): LocalActivi
       const quiet = topics.get(topic)?.quiet;
       return {
         retryMs: reminders.retry,
-        dryRun: reminders.dryRun,
         quietUntil: quiet && quietUntil(quiet, Date.now(), timezone),
       };
     }),
@@ -50,13 +49,15 @@ export function createLocalActivities(home: Home, courier: Courier): LocalActivi
 }
 
 export function createReminderActivities(home: Home, courier: Courier): ReminderActivities {
-  const zone = (): string => userSettingsOrDefaults(home).timezone;
   return {
-    sendReminder: activity((request: ReminderRequest) => {
+    sendReminder: activity(async (request: ReminderRequest) => {
       const { kind, key, commitment } = request;
-      const text = wordReminder(request, Date.now(), zone());
+      const { reminders, timezone } = userSettingsOrDefaults(home);
+      const id = messageId(key);
+      if (reminders.dryRun) return (await courier.recall(id)) ?? { kind: 'dry-run' };
+      const text = wordReminder(request, Date.now(), timezone);
       return sendOnce(courier, {
-        id: messageId(key),
+        id,
         topic: commitment.topic,
         kind,
         text,
@@ -65,7 +66,7 @@ export function createReminderActivities(home: Home, courier: Courier): Reminder
     }),
     noteUndelivered: activity((commitment: Commitment, key: string) =>
       putInInbox(courier, key, {
-        text: wordUndelivered(commitment, zone()),
+        text: wordUndelivered(commitment, userSettingsOrDefaults(home).timezone),
         commitmentId: commitment.id,
       }),
     ),

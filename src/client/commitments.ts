@@ -13,8 +13,10 @@ import { Conflict, NotFound, parseInput } from '../errors.js';
 import { Promises } from '../oversight/promises.js';
 import {
   awaitsReminder,
+  begin,
   COMMITMENT_MESSAGES as NAMES,
   isUndelivered,
+  type Carried,
   type Commitment,
   type CommitmentInput,
   type PassOutcome,
@@ -70,7 +72,8 @@ export class Commitments {
     const known = key && this.session.home.exists() && (await this.find(id));
     if (known) return { ...known, warnings };
 
-    const { text, topic, checkInAt } = readTerms(this.session.home, written, Date.now());
+    const terms = readTerms(this.session.home, written, Date.now());
+    const { text, topic, checkInAt } = terms;
     if (topic === INBOX && this.session.cluster)
       warnings.push(
         "In a cluster, a reminder for the inbox goes to any one worker's. Name a topic that all have.",
@@ -83,7 +86,7 @@ export class Commitments {
       run: tie,
     };
     const created = await this.session
-      .ask(({ client }) => start(client, id, request))
+      .ask(({ client }) => start(client, request, begin(id, terms, tie, Date.now())))
       .catch(asUsersError);
     return { ...this.noted(created ?? (await this.show(id))), warnings };
   }
@@ -226,12 +229,13 @@ export class Commitments {
 /** `undefined` if one with this id has come and gone. */
 async function start(
   client: Client,
-  workflowId: string,
   request: CommitmentInput,
+  begun: Carried,
 ): Promise<Commitment | undefined> {
+  const workflowId = begun.commitment.id;
   const startWorkflowOperation = new WithStartWorkflowOperation(WORKFLOWS.commitment, {
     workflowId,
-    args: [request],
+    args: [request, begun],
     taskQueue: SHARED_QUEUE,
     workflowIdConflictPolicy: 'USE_EXISTING',
     workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',

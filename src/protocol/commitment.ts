@@ -1,5 +1,5 @@
 // A commitment as its workflow holds it, and what can be asked of one.
-import type { Outcome } from './delivery.js';
+import type { Outcome, SendResult, Tries } from './delivery.js';
 
 export const MAX_NUDGES = 10;
 
@@ -54,6 +54,15 @@ export interface Commitment extends Terms {
   run: string | null;
 }
 
+/** All that a commitment knows, which it hands to itself when its history starts anew. */
+export interface Carried {
+  commitment: Commitment;
+  /** Counts the reminders: a new date or a resend makes a new one. */
+  occurrence: number;
+  reminder: Tries;
+  nudge: Tries;
+}
+
 export interface ReminderRequest {
   kind: 'reminder' | 'nudge';
   /** The same for every attempt at one message. */
@@ -61,6 +70,8 @@ export interface ReminderRequest {
   commitment: Commitment;
   run?: RunStanding;
 }
+
+export type ReminderResult = SendResult | { kind: 'dry-run' };
 
 export interface RunStanding {
   hasSucceeded: boolean;
@@ -70,6 +81,28 @@ export interface RunStanding {
 
 /** What a pass came to for one commitment. */
 export type PassOutcome = Outcome | 'would-send' | 'not-due';
+
+/** What a new commitment knows. */
+export function begin(id: string, terms: Terms, tie: RunTie | undefined, now: number): Carried {
+  return {
+    commitment: {
+      id,
+      ...terms,
+      status: 'pending',
+      createdAt: new Date(now).toISOString(),
+      closedAt: null,
+      checkInReminderAttempts: 0,
+      checkInReminderSentAt: null,
+      checkInReminderFailedAt: null,
+      checkInReminderError: null,
+      nudges: 0,
+      run: tie?.plan ?? null,
+    },
+    occurrence: 1,
+    reminder: { attempts: 0, nextAt: Date.parse(terms.checkInAt) },
+    nudge: { attempts: 0, nextAt: now + (terms.everyMs ?? 0) },
+  };
+}
 
 /** The reminder for the date is still to be sent. */
 export function awaitsReminder(commitment: Commitment): boolean {

@@ -124,6 +124,9 @@ export async function serve(
         ...createReminderActivities(home, courier),
       },
       maxCachedWorkflows: 300,
+      // In a burst of reminders, this puts those still to be sent ahead of the stamps of those that have gone.
+      maxConcurrentWorkflowTaskPolls: 20,
+      nonStickyToStickyPollRatio: 0.7,
       // How long a killed worker's workflows wait for it before another takes them.
       stickyQueueScheduleToStartTimeout: '1s',
     }),

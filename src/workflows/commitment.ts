@@ -6,10 +6,15 @@ import {
   continueAsNew,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Commitment, CommitmentInput } from '../protocol/commitment.js';
+import {
+  begin,
+  type Carried,
+  type Commitment,
+  type CommitmentInput,
+} from '../protocol/commitment.js';
 import { FAILURES } from '../protocol/names.js';
 import { handleUpdates } from './commitment/updates.js';
-import { Keeper, type Carried } from './commitment/keeper.js';
+import { Keeper } from './commitment/keeper.js';
 import { rootCause } from './host.js';
 import { local } from './sending.js';
 
@@ -52,6 +57,7 @@ export async function commitment(input: CommitmentInput, carried?: Carried): Pro
   return keeper.commitment;
 }
 
+/** kept's client has checked the terms already. Input from Temporal's own tools is checked here. */
 async function open(input: CommitmentInput, carried: Carried | undefined): Promise<Keeper> {
   if (carried) return new Keeper(carried, input.run);
   const { run, ...written } = { ...input };
@@ -65,7 +71,7 @@ async function open(input: CommitmentInput, carried: Carried | undefined): Promi
     .catch((error: unknown) => {
       throw rootCause(error);
     });
-  return Keeper.create(terms, run);
+  return new Keeper(begin(workflowInfo().workflowId, terms, run, Date.now()), run);
 }
 
 /** Sleeps until a time that updates can move. Gives `false` if the wait is over for another reason. */

@@ -12,27 +12,19 @@ import {
   awaitsReminder,
   isUndelivered,
   MAX_NUDGES,
+  type Carried,
   type Commitment,
   type PassOutcome,
   type ReminderRequest,
+  type ReminderResult,
   type RunStanding,
   type RunTie,
-  type Terms,
 } from '../../protocol/commitment.js';
-import { afterAttempt, type SendResult, type Tries } from '../../protocol/delivery.js';
+import { afterAttempt, type Tries } from '../../protocol/delivery.js';
 import { ATTRIBUTES, hostQueue } from '../../protocol/names.js';
 import { describeReminder } from '../../reports/commitment-state.js';
 import { escapeMarkdown } from '../../reports/markdown.js';
 import { resultOf, SEND_OPTIONS, local } from '../sending.js';
-
-/** All that a commitment knows, which it hands to itself when its history starts anew. */
-export interface Carried {
-  commitment: Commitment;
-  /** Counts the reminders: a new date or a resend makes a new one. */
-  occurrence: number;
-  reminder: Tries;
-  nudge: Tries;
-}
 
 /** A dry run looks again this long after the date has passed, within these bounds, in case it has ended. */
 const DRY_RUN_PAUSE_MS = { least: 1000, most: 15 * 60_000 };
@@ -53,6 +45,7 @@ export class Keeper {
   private readonly sending = new Set<ReminderRequest['kind']>();
   private readonly listeners: ((outcome: PassOutcome) => void)[] = [];
   private isResting = false;
+  private wasDryRun = false;
   private indexed = '';
 
   constructor(
@@ -60,32 +53,6 @@ export class Keeper {
     private readonly tie: RunTie | undefined,
   ) {
     this.publish();
-  }
-
-  static create(terms: Terms, tie: RunTie | undefined): Keeper {
-    const commitment: Commitment = {
-      id: workflowInfo().workflowId,
-      ...terms,
-      status: 'pending',
-      createdAt: iso(Date.now()),
-      closedAt: null,
-      checkInReminderAttempts: 0,
-      checkInReminderSentAt: null,
-      checkInReminderFailedAt: null,
-      checkInReminderError: null,
-      nudges: 0,
-      run: tie?.plan ?? null,
-    };
-    const reminder = { attempts: 0, nextAt: Date.parse(terms.checkInAt) };
-    return new Keeper(
-      {
-        commitment,
-        occurrence: 1,
-        reminder,
-        nudge: { attempts: 0, nextAt: Date.now() + (terms.everyMs ?? 0) },
-      },
-      tie,
-    );
   }
 
   get commitment(): Commitment {
@@ -122,17 +89,19 @@ export class Keeper {
       attempts: 0,
       nextAt: Date.now() + (this.commitment.everyMs ?? 0),
     });
-    const { dryRun, quietUntil } = await local.sendPolicy(this.commitment.topic);
-    if (dryRun || quietUntil) {
-      carried.nudge = {
-        attempts: 0,
-        nextAt: quietUntil ?? Math.max(next().nextAt, this.afterDryRun(this.commitment.createdAt)),
-      };
+    const { quietUntil } = await local.sendPolicy(this.commitment.topic);
+    if (quietUntil) {
+      carried.nudge = { attempts: 0, nextAt: quietUntil };
       return;
     }
     const run = await this.lookAtRun();
     if (!this.isOpen) return;
     await this.send('nudge', this.commitment.nudges + 1, run, (result) => {
+      if (result.kind === 'dry-run') {
+        const nextAt = Math.max(next().nextAt, this.afterDryRun(this.commitment.createdAt));
+        carried.nudge = { attempts: 0, nextAt };
+        return;
+      }
       const { tries, outcome } = afterAttempt(
         { ...carried.nudge, attempts: 1 },
         result,
@@ -192,17 +161,21 @@ export class Keeper {
   private async attemptReminder(): Promise<PassOutcome> {
     const { carried } = this;
     const { occurrence } = carried;
-    const { dryRun, retryMs } = await local.sendPolicy(this.commitment.topic);
-    const run = dryRun ? undefined : await this.lookAtRun();
+    const run = await this.lookAtRun();
     if (!this.isOpen || carried.occurrence !== occurrence) return 'not-due';
-    if (dryRun) {
-      carried.reminder.nextAt = this.afterDryRun(this.commitment.checkInAt);
-      return 'would-send';
-    }
 
     // The count is in the history with the activity's own event, before any worker can send.
-    this.commitment.checkInReminderAttempts = ++carried.reminder.attempts;
+    carried.reminder.attempts++;
+    if (!this.wasDryRun) this.commitment.checkInReminderAttempts = carried.reminder.attempts;
     return this.send('reminder', occurrence, run, async (result, key) => {
+      this.wasDryRun = result.kind === 'dry-run';
+      if (result.kind === 'dry-run') {
+        this.commitment.checkInReminderAttempts = --carried.reminder.attempts;
+        carried.reminder.nextAt = this.afterDryRun(this.commitment.checkInAt);
+        return 'would-send';
+      }
+      const retryMs =
+        'error' in result ? (await local.sendPolicy(this.commitment.topic)).retryMs : [];
       const { tries, outcome } = afterAttempt(carried.reminder, result, Date.now(), retryMs);
       carried.reminder = tries;
       const stamps = {
@@ -224,7 +197,7 @@ export class Keeper {
     kind: ReminderRequest['kind'],
     number: number,
     run: RunStanding | undefined,
-    record: (result: SendResult, key: string) => T | Promise<T>,
+    record: (result: ReminderResult, key: string) => T | Promise<T>,
   ): Promise<T> {
     const key = keyOf(kind, number);
     this.sending.add(kind);
