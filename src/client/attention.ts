@@ -42,14 +42,12 @@ export function homeProblems(home: Home): string[] {
 
 /** Plans whose newest run has lately failed, or has left a task quarantined. */
 function failedRuns(home: Home): string[] {
-  const failed = RunFolder.all(home).flatMap((folder) => {
+  const failed = RunFolder.latest(home).flatMap((folder) => {
     const state = folder.ended.read()?.state;
     const hasFailed =
       state?.status === 'failed' || state?.tasks.some((task) => task.state === 'quarantined');
     const isRecent = (state?.endedAt ?? 0) > Date.now() - FAILURE_SHOWN_MS;
-    return hasFailed && isRecent && folder.plan.latest.read()?.run === folder.key
-      ? ownerOf(folder).workflowId
-      : [];
+    return hasFailed && isRecent ? ownerOf(folder).workflowId : [];
   });
   const [first] = failed;
   return first

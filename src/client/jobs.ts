@@ -106,9 +106,9 @@ export class Jobs {
     }
 
     if (defined.length > 0) await this.session.connect();
-    const jobs = await pLimit(4).map(defined, async ({ job, source }) => {
+    const jobs = await pLimit(4).map(defined, ({ job, source }) => {
       makeFolder(path.dirname(job.file));
-      await writeFileAtomic(job.file, source, { mode: 0o600 });
+      writeFileAtomic.sync(job.file, source, { mode: 0o600 });
       return this.put(job, enable);
     });
     return {

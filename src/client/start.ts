@@ -123,20 +123,19 @@ async function untilOpen(
   folder: RunFolder,
   runId: string,
 ): Promise<boolean> {
-  const { id, latest } = folder.plan;
   const waiting = new AbortController();
   let end: { error?: unknown } | undefined;
-  resultOf(client, id, runId, waiting.signal).then(
+  resultOf(client, folder.plan.id, runId, waiting.signal).then(
     () => (end = {}),
     (error: unknown) => (end = { error }),
   );
-  const isOpen = (): boolean => latest.read()?.run === folder.key;
   try {
-    while (!isOpen() && !end) await (session.isServing() ? sleep(10) : session.reconnectHere());
+    while (!folder.isLatest && !end)
+      await (session.isServing() ? sleep(10) : session.reconnectHere());
   } finally {
     waiting.abort();
   }
-  if (isOpen() || folder.ended.read()) return true;
+  if (folder.isLatest || folder.ended.read()) return true;
 
   const error = end?.error;
   if (!(error instanceof WorkflowFailedError)) throw error;

@@ -126,9 +126,7 @@ export class Git {
     let stderr = '';
     const stdout = await simpleGit({
       baseDir: this.folder,
-      config: Object.entries(CONFIG)
-
-        .map(([key, value]) => `${key}=${value}`),
+      config: Object.entries(CONFIG).map(([key, value]) => `${key}=${value}`),
       ...(idleMs && { timeout: { block: idleMs } }),
       allowConfig: Object.keys(CONFIG),
       allowEnvironment: Object.keys(this.env),

@@ -20,7 +20,7 @@ export async function gatherDigest(home: Home, client: Client, now: number): Pro
   const runs = RunFolder.all(home).flatMap((folder) => {
     const ended = folder.ended.read();
     const isRecent = (ended?.state.endedAt ?? 0) >= since;
-    const isLatest = ended !== undefined && folder.plan.latest.read()?.run === folder.key;
+    const isLatest = ended !== undefined && folder.isLatest;
     return ended && (isRecent || isLatest)
       ? { view: viewOfEnded(folder, ended), isRecent, isLatest }
       : [];

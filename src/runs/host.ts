@@ -194,7 +194,7 @@ export class RunHost {
     let ended = folder.ended.read();
     const status = fate.kind === 'ended' ? fate.state : (ended?.state.status ?? 'terminated');
     // Work that could not be saved is tried again, until a newer run has moved the plan on.
-    const isLatest = folder.plan.latest.read()?.run === folder.key;
+    const { isLatest } = folder;
     if (ended?.state.status !== status || (ended.unsaved.length > 0 && isLatest)) {
       const replayed =
         !ended && fate.kind === 'ended'

@@ -24,10 +24,10 @@ export async function pruneRuns(home: Home, keepPerPlan = KEEP_PER_PLAN): Promis
   const counts = new Map<string, number>();
   const doomed = folders.filter(({ folder, age }) => {
     if (!folder.owner.read() || !folder.exists()) return age > UNCLAIMED_MS;
-    const { id, latest } = folder.plan;
+    const { id } = folder.plan;
     const count = (counts.get(id) ?? 0) + 1;
     counts.set(id, count);
-    if (!folder.settled.read() || latest.read()?.run === folder.key) return false;
+    if (!folder.settled.read() || folder.isLatest) return false;
     if (folder.ended.read()?.unsaved.some((worktree) => fs.existsSync(worktree))) return false;
     return count > keepPerPlan || age > KEEP_DAYS * DAY_MS;
   });

@@ -3,7 +3,7 @@ import path from 'node:path';
 import slugify from '@sindresorhus/slugify';
 import type { Repository } from '../git/repository.js';
 import { digest } from '../storage/digest.js';
-import { JsonFile } from '../storage/files.js';
+import { JsonFile, listFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 
 /** Text as part of a ref's or a file's name. */
@@ -38,8 +38,18 @@ export class PlanFolder {
     this.id = `${this.slug}-${digest(`${home.open().host}\n${repository.gitDir}\n${planPath}`, 8)}`;
     this.path = home.path('plans', this.id);
     this.report = path.join(this.path, `${this.slug}-report.md`);
-    this.latest = new JsonFile(path.join(this.path, 'latest.json'));
+    this.latest = latestIn(this.path);
     this.checkIn = new JsonFile(path.join(this.path, 'check-in.json'));
     this.notes = new JsonFile(path.join(this.path, 'notes.json'));
   }
+
+  static latestRuns(home: Home): string[] {
+    return listFolder(home.path('plans')).flatMap(
+      (id) => latestIn(home.path('plans', id)).read()?.run ?? [],
+    );
+  }
+}
+
+function latestIn(folder: string): JsonFile<{ run: string }> {
+  return new JsonFile(path.join(folder, 'latest.json'));
 }

@@ -26,7 +26,7 @@ export function publishReport(folder: RunFolder, ended: Ended): Ended {
 }
 
 function writeReport(folder: RunFolder, ended: Ended): void {
-  if (folder.plan.latest.read()?.run !== folder.key) return;
+  if (!folder.isLatest) return;
   const text = renderReport(viewOfEnded(folder, ended));
   if (readText(ended.report) === text) return;
   fs.mkdirSync(path.dirname(ended.report), { recursive: true });

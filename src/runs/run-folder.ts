@@ -86,6 +86,11 @@ export class RunFolder {
     );
   }
 
+  /** Each plan's newest run. */
+  static latest(home: Home): RunFolder[] {
+    return PlanFolder.latestRuns(home).map((key) => new RunFolder(home, key));
+  }
+
   /** The runs that have not written their ending. */
   static open(home: Home): RunFolder[] {
     return RunFolder.all(home).filter(
@@ -109,6 +114,10 @@ export class RunFolder {
 
   get plan(): PlanFolder {
     return new PlanFolder(this.home, this.snapshot.repository, this.snapshot.planPath);
+  }
+
+  get isLatest(): boolean {
+    return this.plan.latest.read()?.run === this.key;
   }
 
   get report(): string {
