@@ -57,7 +57,7 @@ export async function forgetPlan(session: Session, file: string, force: boolean)
   }
 
   const removed = (await refs?.remove()) ?? [];
-  await removeWorktrees(git, (worktree) =>
+  await removeWorktrees(git.folder, (worktree) =>
     runs.some((run) => worktree.startsWith(`${run.worktrees}/`)),
   );
   const folders = [plan.path, ...runs.map((run) => run.path)];

@@ -1,8 +1,7 @@
 // Seeing a run: once, or until it ends.
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, present } from '../errors.js';
-import { SHARED_QUEUE, WORKFLOW_TASK_TIMEOUT_MS, WORKFLOWS } from '../protocol/names.js';
+import { startSweep } from '../firings/built-in.js';
 import { applyProgress, hasEnded, type RunState } from '../protocol/run-state.js';
 import type { Owner } from '../protocol/steps.js';
 import type { RunView } from '../reports/run-view.js';
@@ -124,12 +123,7 @@ export class Observer {
       this.folder.settled.read() ??
       (fate.kind === 'ended' && this.folder.ended.read()?.state.status === fate.state);
     if (!isClosed()) {
-      const sweep = await client.workflow.start(WORKFLOWS.sweep, {
-        workflowId: `sweep@${host}-${randomUUID().slice(0, 8)}`,
-        taskQueue: SHARED_QUEUE,
-        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
-        args: [{ host }],
-      });
+      const sweep = await startSweep(client, host);
       await client.withDeadline(Date.now() + SHOW_TIMEOUT_MS, () => sweep.result());
     }
     if (isClosed()) return this.endedView();

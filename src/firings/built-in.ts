@@ -1,5 +1,6 @@
 // The Schedules that kept keeps for itself.
-import type { Client } from '@temporalio/client';
+import { randomUUID } from 'node:crypto';
+import type { Client, WorkflowHandle } from '@temporalio/client';
 import { readCron } from '../jobs/cron.js';
 import { toTimetable } from '../jobs/spec.js';
 import {
@@ -83,4 +84,14 @@ export async function scheduleBuiltIns(
       policies: { overlap: 'SKIP', catchupWindow: catchUp === 'never' ? '1 minute' : '1 day' },
     });
   }
+}
+
+/** A sweep outside its Schedule. */
+export function startSweep(client: Client, host: string): Promise<WorkflowHandle> {
+  return client.workflow.start(WORKFLOWS.sweep, {
+    workflowId: `sweep@${host}-${randomUUID().slice(0, 8)}`,
+    taskQueue: SHARED_QUEUE,
+    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+    args: [{ host }],
+  });
 }

@@ -7,11 +7,10 @@ import { askOnce } from '../agents/one-shot.js';
 import { allowList } from '../agents/permissions.js';
 import { BadInput, present } from '../errors.js';
 import { readSignOff } from '../failures/agent-evidence.js';
-import { findEdition, inEdition } from '../git/edition.js';
+import { readStanding } from '../git/edition.js';
 import { Git } from '../git/git.js';
 import { PlanRefs } from '../git/plan-refs.js';
 import { findRepository, requireRepository } from '../git/repository.js';
-import { matchTasks } from '../git/trailers.js';
 import { PRIORITIES } from '../jobs/job-file.js';
 import {
   describeEnding,
@@ -219,15 +218,12 @@ export async function preparePlan(
 }
 
 async function isCarriedOut(home: Home, snapshot: Snapshot): Promise<boolean> {
-  const { repository, planPath, gitEnv, tasks, base } = snapshot;
+  const { repository, planPath, gitEnv, tasks } = snapshot;
   const latest = new PlanFolder(home, repository, planPath).latest.read();
   if (!latest || new RunFolder(home, latest.run).ended.read()?.state.status !== 'succeeded')
     return false;
   const git = new Git(repository.gitDir, gitEnv);
   const commits = (await (await PlanRefs.find(git, planPath))?.landed()) ?? [];
-  const { edition } = await findEdition(snapshot, commits, ({ commit }) =>
-    git.isAncestor(commit, base),
-  );
-  const landed = matchTasks(tasks, inEdition(commits, edition));
+  const { landed } = await readStanding(git, snapshot, commits);
   return tasks.every(({ done }, position) => done || landed.has(position));
 }

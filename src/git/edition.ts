@@ -1,4 +1,6 @@
 // People write their next plan into the same file, and titles such as "Update the docs" recur.
+import type { Git } from './git.js';
+import type { TaskCommit } from './landed.js';
 import {
   matchTasks,
   NO_TEXT,
@@ -28,6 +30,16 @@ export async function findEdition<Landed extends TaskTrailers>(
   }
   const number = Math.max(0, ...numbers) + 1;
   return { edition: { number, title: plan.title }, replaces: landed[0]?.edition };
+}
+
+/** `findEdition`, with the commit of each of its tasks that has landed, by position. */
+export async function readStanding(
+  git: Git,
+  plan: Written & { base: string },
+  commits: TaskCommit[],
+): Promise<{ edition: Edition; replaces?: Edition; landed: Map<number, TaskCommit> }> {
+  const found = await findEdition(plan, commits, ({ commit }) => git.isAncestor(commit, plan.base));
+  return { ...found, landed: matchTasks(plan.tasks, inEdition(commits, found.edition)) };
 }
 
 export function inEdition<Record extends TaskTrailers>(

@@ -205,15 +205,15 @@ async function untrackedIn(git: Git): Promise<string[]> {
 
 /** Deletes the worktrees under a folder, also those whose files are gone. The user's own are not pruned. */
 export async function removeWorktrees(
-  repository: Git,
+  gitDir: string,
   isDoomed: (folder: string) => boolean,
 ): Promise<void> {
-  const registry = path.join(repository.folder, 'worktrees');
+  const registry = path.join(gitDir, 'worktrees');
   for (const name of listFolder(registry)) {
     const link = readText(path.join(registry, name, 'gitdir'))?.trim();
     const folder = link && path.dirname(path.resolve(registry, name, link));
     if (!folder || !isDoomed(folder)) continue;
     await removeFolder(folder);
-    await repository.run(['worktree', 'remove', '--force', '--force', folder]);
+    await removeFolder(path.join(registry, name));
   }
 }

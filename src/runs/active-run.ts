@@ -11,6 +11,7 @@ import { Meter } from '../oversight/meter.js';
 import { endFamily } from '../processes/end.js';
 import { stepMark } from '../processes/marks.js';
 import { extraAt } from '../protocol/extras.js';
+import { IdleMoves } from './idle-moves.js';
 import type { Opened, RunFolder } from './run-folder.js';
 import { signerOf, type Snapshot, type SnapshotTask } from './snapshot.js';
 import type { StepFolder } from './step-folder.js';
@@ -19,6 +20,8 @@ import type { StepFolder } from './step-folder.js';
 export interface Step {
   folder: StepFolder;
   abort: AbortSignal;
+  /** No other step of the run has been in progress beside it. */
+  isAlone: boolean;
 }
 
 export function markOf(folder: RunFolder): string {
@@ -37,9 +40,10 @@ export class ActiveRun {
   readonly mark: string;
   /** The URLs of submodules that could not be fetched. */
   readonly unreachable = new Set<string>();
+  readonly idleMoves = new IdleMoves();
   private readonly inFlight = new Map<
     number,
-    { result: Promise<unknown>; controller: AbortController }
+    { step: Step; result: Promise<unknown>; controller: AbortController }
   >();
 
   /** `inTurn` serialises changes to the list of worktrees. */
@@ -110,14 +114,16 @@ export class ActiveRun {
     const folder = this.folder.step(number);
     const controller = new AbortController();
     if (this.folder.stopped.read() || folder.stopped.read()) controller.abort();
+    const step = { folder, abort: controller.signal, isAlone: this.inFlight.size === 0 };
+    for (const other of this.inFlight.values()) other.step.isAlone = false;
     const result = folder
       .file<T>('result')
       .once(() => {
         controller.signal.throwIfAborted();
-        return work({ folder, abort: controller.signal });
+        return work(step);
       })
       .finally(() => this.inFlight.delete(number));
-    this.inFlight.set(number, { result, controller });
+    this.inFlight.set(number, { step, result, controller });
     return result;
   }
 
@@ -133,6 +139,7 @@ export class ActiveRun {
       );
       for (const { controller } of steps) controller.abort();
       await Promise.allSettled(steps.map((step) => step.result));
+      await this.idleMoves.finish();
       await endFamily(
         `${this.mark}=${this.folder.key}/${number === undefined ? '' : `${number}/`}`,
       );

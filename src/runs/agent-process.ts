@@ -1,5 +1,6 @@
 // Running a turn's agent, and reading how it ended.
 import fs from 'node:fs';
+import writeFileAtomic from 'write-file-atomic';
 import { present } from '../errors.js';
 import { ADAPTERS } from '../agents/adapters.js';
 import type { Trouble } from '../agents/adapter.js';
@@ -45,10 +46,7 @@ export function runAgent(
     const { settings, lineup, repository } = run.snapshot;
     const agent = present(lineup.agents[turn.agent], 'the agent');
     const stdinFile = step.folder.prompt;
-    await step.folder.file<true>('prompted').once(async () => {
-      await fs.promises.writeFile(stdinFile, await prompt(), { flush: true });
-      return true;
-    });
+    if (!fs.existsSync(stdinFile)) writeFileAtomic.sync(stdinFile, await prompt());
 
     const session = 'use' in agent ? new CliSession(run, step.folder, turn, agent) : undefined;
     const env = run.folder.env.read() ?? {};

@@ -44,7 +44,7 @@ export async function closeRun(run: ActiveRun, reported: RunState): Promise<Ende
     const isDoomed = (folder: string): boolean =>
       folder.startsWith(`${run.folder.worktrees}/`) && !unsaved.has(folder);
     if (unsaved.size === 0) discard(run.folder.home, run.folder.worktrees);
-    await run.inTurn(() => removeWorktrees(run.git, isDoomed));
+    await run.inTurn(() => removeWorktrees(run.git.folder, isDoomed));
   });
 
   const fromGit = await attempt('read what has landed', () => reconcile(run, reported));

@@ -1,6 +1,7 @@
 import { present } from '../errors.js';
 import { landedCommits } from '../git/landed.js';
 import { matchTasks } from '../git/trailers.js';
+import { FINAL } from '../protocol/extras.js';
 import type { Standing } from '../protocol/run-state.js';
 import type { GateRef, GatesRequest, GatesResult } from '../protocol/steps.js';
 import type { ActiveRun, Step } from './active-run.js';
@@ -57,7 +58,9 @@ export async function runGates(
   }
   if (!request.landsOn || result.reds.length > 0) return result;
   step.abort.throwIfAborted();
-  return { ...result, landing: { head: await run.refs.land(commit, request.landsOn) } };
+  const head = await run.refs.land(commit, request.landsOn);
+  if (task !== FINAL) workspace.anticipate(step, head);
+  return { ...result, landing: { head } };
 }
 
 /** Drops each Acceptance whose command has to pass anyway, as a gate that binds or another Acceptance. */

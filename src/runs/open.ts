@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { writeAgentGuard } from '../git/agent-guard.js';
 import { EXTRA_POSITIONS, extraIndex } from '../protocol/extras.js';
 import { BadInput } from '../errors.js';
-import { findEdition, inEdition } from '../git/edition.js';
+import { inEdition, readStanding } from '../git/edition.js';
 import { Git } from '../git/git.js';
 import { PlanRefs } from '../git/plan-refs.js';
 import { matchTasks } from '../git/trailers.js';
@@ -37,11 +37,8 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
     new WorkRefs(git, refs).all(),
     writeAgentGuard(git, folder.guard),
   ]);
-  const { edition, replaces } = await findEdition(folder.snapshot, commits, ({ commit }) =>
-    git.isAncestor(commit, base),
-  );
+  const { edition, replaces, landed } = await readStanding(git, folder.snapshot, commits);
   const kept = inEdition(allKept, edition);
-  const landed = matchTasks(tasks, inEdition(commits, edition));
   const works = matchTasks(tasks, kept);
   const extras: TaskRecord[] = [];
   for (const position of EXTRA_POSITIONS) {
@@ -138,5 +135,8 @@ async function resume(
 async function clearOrphans(folder: RunFolder, git: Git): Promise<void> {
   await endFamily(`${markOf(folder)}=`);
   const runs = `${folder.home.path('runs')}/`;
-  await removeWorktrees(git, (worktree) => worktree.startsWith(runs) && !fs.existsSync(worktree));
+  await removeWorktrees(
+    git.folder,
+    (worktree) => worktree.startsWith(runs) && !fs.existsSync(worktree),
+  );
 }

@@ -141,6 +141,6 @@ async function wipe(folder: RunFolder): Promise<void> {
   if (!folder.opened.read()) return;
   const run = new ActiveRun(folder, pLimit(1));
   await run.stop();
-  await removeWorktrees(run.git, (worktree) => worktree.startsWith(`${folder.worktrees}/`));
+  await removeWorktrees(run.git.folder, (worktree) => worktree.startsWith(`${folder.worktrees}/`));
   await removeFolder(folder.worktrees);
 }

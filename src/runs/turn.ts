@@ -50,6 +50,7 @@ export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): P
     collected.isChanged || isAcceptedAsIs
       ? await keepWork(run, turn, collected, !outcome)
       : undefined;
+  if (work?.finished) workspace.anticipate(step, work.commit);
   const isEmpty = (isAcceptedAsIs && !collected.isChanged) || undefined;
   return {
     ...outcome,

@@ -48,12 +48,15 @@ export class Workspace extends Worktree {
   /** Puts the worktree at `commit`, creating it first if need be. A repeated step leaves it as it is. */
   async enter(step: Step, commit: string): Promise<void> {
     await step.folder.file<true>('entered').once(async () => {
+      const isThere = (await this.run.idleMoves.take(this.folder)) === commit;
       if (!this.exists) {
         await this.run.inTurn(() => this.add(this.run.git, commit));
         this.condition.write({ leftovers: [] });
+        await this.checkOut(commit);
+      } else if (!isThere) {
+        await this.reset(commit);
       }
       const { settings, repository } = this.run.snapshot;
-      await this.moveTo(commit, [...settings.copy, ...this.leftovers]);
       for (const name of settings.copy) {
         const source = path.join(repository.root, name);
         if (!fs.existsSync(source)) continue;
@@ -65,6 +68,15 @@ export class Workspace extends Worktree {
       }
       return true;
     });
+  }
+
+  /** Where steps follow one another, the hand-over to the next has time to spare for the move that it will ask for. */
+  anticipate({ isAlone }: Step, commit: string): void {
+    if (isAlone) this.run.idleMoves.begin(this.folder, commit, this.reset(commit));
+  }
+
+  private reset(commit: string): Promise<void> {
+    return this.moveTo(commit, [...this.run.snapshot.settings.copy, ...this.leftovers]);
   }
 
   /** Runs the set-up, unless it has run here on the same dependency files. Gives `null` if all is well. */

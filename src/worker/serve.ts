@@ -22,7 +22,7 @@ import { Kept } from '../client/kept.js';
 import type { Target } from '../cluster/endpoint.js';
 import { identityOf } from '../cluster/pollers.js';
 import { messageOf } from '../errors.js';
-import { scheduleBuiltIns } from '../firings/built-in.js';
+import { scheduleBuiltIns, startSweep } from '../firings/built-in.js';
 import { JobHost } from '../firings/job-host.js';
 import { renewSchedules } from '../firings/schedules.js';
 import { createApp } from '../http/app.js';
@@ -155,8 +155,9 @@ export async function serve(
 }
 
 async function schedule(client: Client, home: Home, host: string): Promise<void> {
+  // Besides catching up, it spares the first run or reminder the cost of being the worker's first workflow.
+  await startSweep(client, host);
   await scheduleBuiltIns(client, host, readUserSettings(home));
-  await renewSchedules(client, home, host);
 }
 
 async function serveApi(home: Home, kept: Kept, port: number): Promise<void> {

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { sharedMachine } from '../support/machine.js';
 import { chainOf } from '../support/plans.js';
 import { BUG, headlineOf, Project, reportOf, statesOf } from '../support/project.js';
+import { eventually } from '../support/wait.js';
 
 const machine = sharedMachine();
 const TIMED_OUT = 'echo "local-gate: parse-config timed out"; exit 1';
@@ -132,6 +133,19 @@ describe('a gate that is red for the code', () => {
     project.when('gate', '[ ! -e 1.txt ] || echo tidy > 1.txt');
     expect(statesOf(await project.run(1))).toEqual(['gate-red-code']);
   });
+
+  test('and the agent after it see nothing of what the step before them left', async () => {
+    const look = 'mark seen "$(git status --porcelain)$(ls -d hollow 2>/dev/null)."';
+    const project = new Project(machine, chainOf(4), { files: { bed: 'sown\n' } }).when(
+      'gate',
+      `${look}; echo dug >> bed; touch litter`,
+    );
+    for (const task of [1, 2, 3, 4])
+      project.when(`${task}.implement`, `${look}; mkdir hollow; echo more >> plan.md`);
+    await project.run();
+    expect(new Set(project.marks('seen'))).toEqual(new Set(['.']));
+    expect(project.marks('seen').length).toBeGreaterThanOrEqual(9);
+  });
 });
 
 describe('changing the judge is a red gate', () => {
@@ -165,6 +179,18 @@ describe('changing the judge is a red gate', () => {
 });
 
 describe('the baseline and the final check', () => {
+  test("the final check's set-up is not begun again when it outlasts the tasks", async () => {
+    const setup = 'sh "$SCENE/setup.sh"';
+    const project = new Project(machine, [{}], { settings: { setup } });
+    project.script('setup', '[ "$KEPT_TASK_ID" != final ] || { mark setups; await landed; }');
+    const running = project.run();
+    await project.marked('setups');
+    await eventually(async () => (await project.show()).tasks[0].state === 'landed');
+    project.mark('landed');
+    await running;
+    expect(project.marks('setups')).toHaveLength(1);
+  });
+
   test('a gate that is red on the base binds from the first time it is green', async () => {
     const project = new Project(machine, chainOf(3), { files: { bug: '' } })
       .when('2.implement', 'rm bug')

@@ -17,6 +17,9 @@ const FRESH_WORKTREE = 0;
 /** Tasks under way, per agent slot. Each has a worktree, so agents may run only so far ahead of the gates. */
 const TASKS_PER_SLOT = 3;
 
+/** How long the first agents have the machine to themselves, before the baseline and the final check's set-up. */
+const HEAD_START_MS = 500;
+
 /** A history of this many events is still quick to replay, and far below Temporal's limit. */
 const MAX_HISTORY = 3000;
 
@@ -28,6 +31,7 @@ export class Dispatcher {
   private readonly services: Services;
   private readonly baseline: Baseline;
   private warmUp: Promise<unknown> | undefined;
+  private isHeadStartOver = false;
 
   constructor(
     private readonly board: Board,
@@ -47,9 +51,10 @@ export class Dispatcher {
       roster: this.roster,
       slots: new Slots(parallel, board.state),
     };
-    setHandler(taskAsks, ({ task, request, news }) =>
-      this.attendants.get(task)?.receive(request, news),
-    );
+    setHandler(taskAsks, ({ task, request, news }) => {
+      this.isHeadStartOver = true;
+      this.attendants.get(task)?.receive(request, news);
+    });
   }
 
   /** Runs tasks until none can run, or until the history is long and none is under way. */
@@ -60,7 +65,6 @@ export class Dispatcher {
     return this.besideBaseline(async () => {
       while (!isIdle()) {
         for (let task; (task = this.nextTask()) !== undefined;) this.startOrRefuse(task);
-        this.warmUp ??= this.prepareFinalCheck();
 
         const release = this.roster.nextRelease();
         const hasNews = (): boolean =>
@@ -99,9 +103,13 @@ export class Dispatcher {
     let isOver = false;
     await throwIfCancelled();
     const working = work();
+    this.warmUp ??= this.prepareFinalCheck().catch(() => undefined);
     const baseline = unless(
       () => isOver,
-      () => this.baseline.watch(),
+      async () => {
+        await condition(() => this.isHeadStartOver);
+        await this.baseline.watch();
+      },
     ).catch(ignoreCancellation);
     try {
       await working;
@@ -160,18 +168,20 @@ export class Dispatcher {
 
   /** Checks out and sets up the final check's worktree while the tasks run. If that fails, the check does it again. */
   private async prepareFinalCheck(): Promise<void> {
-    const { gates, head } = this.board.state;
-    if (gates.length === 0) return;
+    const { state } = this.board;
+    if (state.gates.length === 0) return;
+    await condition(() => this.isHeadStartOver, HEAD_START_MS, { summary: 'Agents go first' });
+    this.isHeadStartOver = true;
     const request = {
       task: FINAL,
       worktree: FRESH_WORKTREE,
-      commit: head,
+      commit: state.head,
       gates: [],
       standings: [],
     };
-    await this.services.steps
-      .perform('Final check: set up', (host, step) => host.runGates({ ...request, ...step }))
-      .catch(() => undefined);
+    await this.services.steps.perform('Final check: set up', (host, step) =>
+      host.runGates({ ...request, ...step }),
+    );
   }
 }
 
