@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { readDate, readTerms } from '../commitments/terms.js';
 import { wordReminder, wordUndelivered } from '../commitments/wording.js';
-import type { Commitment, ReminderRequest, ReminderResult, Terms } from '../protocol/commitment.js';
+import type { Commitment, ReminderRequest, Terms } from '../protocol/commitment.js';
 import type { SendPolicy, SendResult } from '../protocol/delivery.js';
 import { INBOX } from '../settings/topics.js';
 import { userSettingsOrDefaults } from '../settings/user.js';
@@ -22,7 +22,7 @@ export interface LocalActivities {
 
 /** Any worker can do these. */
 export interface ReminderActivities {
-  sendReminder(request: ReminderRequest): Promise<ReminderResult>;
+  sendReminder(request: ReminderRequest): Promise<SendResult>;
   noteUndelivered(commitment: Commitment, key: string): Promise<void>;
 }
 
@@ -42,6 +42,7 @@ export function createLocalActivities(home: Home, courier: Courier): LocalActivi
       const quiet = topics.get(topic)?.quiet;
       return {
         retryMs: reminders.retry,
+        dryRun: reminders.dryRun,
         quietUntil: quiet && quietUntil(quiet, Date.now(), timezone),
       };
     }),
@@ -49,15 +50,13 @@ export function createLocalActivities(home: Home, courier: Courier): LocalActivi
 }
 
 export function createReminderActivities(home: Home, courier: Courier): ReminderActivities {
+  const zone = (): string => userSettingsOrDefaults(home).timezone;
   return {
-    sendReminder: activity(async (request: ReminderRequest) => {
+    sendReminder: activity((request: ReminderRequest) => {
       const { kind, key, commitment } = request;
-      const { reminders, timezone } = userSettingsOrDefaults(home);
-      const id = messageId(key);
-      if (reminders.dryRun) return (await courier.recall(id)) ?? { kind: 'dry-run' };
-      const text = wordReminder(request, Date.now(), timezone);
+      const text = wordReminder(request, Date.now(), zone());
       return sendOnce(courier, {
-        id,
+        id: messageId(key),
         topic: commitment.topic,
         kind,
         text,
@@ -66,7 +65,7 @@ export function createReminderActivities(home: Home, courier: Courier): Reminder
     }),
     noteUndelivered: activity((commitment: Commitment, key: string) =>
       putInInbox(courier, key, {
-        text: wordUndelivered(commitment, userSettingsOrDefaults(home).timezone),
+        text: wordUndelivered(commitment, zone()),
         commitmentId: commitment.id,
       }),
     ),

@@ -85,8 +85,10 @@ export class Commitments {
       every: written.every ?? undefined,
       run: tie,
     };
+    // A cluster's workers have settings of their own, so one of them has to check the topic.
+    const begun = this.session.cluster ? undefined : begin(id, terms, tie, Date.now());
     const created = await this.session
-      .ask(({ client }) => start(client, request, begin(id, terms, tie, Date.now())))
+      .ask(({ client }) => start(client, id, request, begun))
       .catch(asUsersError);
     return { ...this.noted(created ?? (await this.show(id))), warnings };
   }
@@ -229,13 +231,13 @@ export class Commitments {
 /** `undefined` if one with this id has come and gone. */
 async function start(
   client: Client,
+  workflowId: string,
   request: CommitmentInput,
-  begun: Carried,
+  begun: Carried | undefined,
 ): Promise<Commitment | undefined> {
-  const workflowId = begun.commitment.id;
   const startWorkflowOperation = new WithStartWorkflowOperation(WORKFLOWS.commitment, {
     workflowId,
-    args: [request, begun],
+    args: begun ? [request, begun] : [request],
     taskQueue: SHARED_QUEUE,
     workflowIdConflictPolicy: 'USE_EXISTING',
     workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',

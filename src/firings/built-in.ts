@@ -1,6 +1,6 @@
 // The Schedules that kept keeps for itself.
 import { randomUUID } from 'node:crypto';
-import type { Client, WorkflowHandle } from '@temporalio/client';
+import type { Client, WorkflowHandle, WorkflowStartOptions } from '@temporalio/client';
 import { readCron } from '../jobs/cron.js';
 import { toTimetable } from '../jobs/spec.js';
 import {
@@ -75,11 +75,7 @@ export async function scheduleBuiltIns(
         type: 'startWorkflow',
         workflowType: workflow,
         workflowId: `${workflow}@${host}`,
-        taskQueue: SHARED_QUEUE,
-        args: [{ host }],
-        workflowExecutionTimeout: '10 minutes',
-        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
-        typedSearchAttributes: [{ key: ATTRIBUTES.kind, value: workflow }],
+        ...startOptions(workflow, host),
       },
       policies: { overlap: 'SKIP', catchupWindow: catchUp === 'never' ? '1 minute' : '1 day' },
     });
@@ -90,8 +86,16 @@ export async function scheduleBuiltIns(
 export function startSweep(client: Client, host: string): Promise<WorkflowHandle> {
   return client.workflow.start(WORKFLOWS.sweep, {
     workflowId: `sweep@${host}-${randomUUID().slice(0, 8)}`,
-    taskQueue: SHARED_QUEUE,
-    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
-    args: [{ host }],
+    ...startOptions(WORKFLOWS.sweep, host),
   });
+}
+
+function startOptions(workflow: string, host: string): Omit<WorkflowStartOptions, 'workflowId'> {
+  return {
+    taskQueue: SHARED_QUEUE,
+    args: [{ host }],
+    workflowExecutionTimeout: '10 minutes',
+    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+    typedSearchAttributes: [{ key: ATTRIBUTES.kind, value: workflow }],
+  };
 }

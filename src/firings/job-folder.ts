@@ -73,8 +73,9 @@ export class JobFolder {
   }
 
   save(job: Job): void {
-    new JsonFile<string>(path.join(this.path, 'name.json')).write(this.name);
     this.job.write(job);
+    // The name comes last: a sweep deletes a folder that has a name and no job.
+    new JsonFile<string>(path.join(this.path, 'name.json')).write(this.name);
   }
 
   firing(runId: string): FiringFolder {

@@ -213,7 +213,7 @@ export async function removeWorktrees(
     const link = readText(path.join(registry, name, 'gitdir'))?.trim();
     const folder = link && path.dirname(path.resolve(registry, name, link));
     if (!folder || !isDoomed(folder)) continue;
-    await removeFolder(folder);
     await removeFolder(path.join(registry, name));
+    await removeFolder(folder);
   }
 }

@@ -1,5 +1,5 @@
 // A commitment as its workflow holds it, and what can be asked of one.
-import type { Outcome, SendResult, Tries } from './delivery.js';
+import type { Outcome, Tries } from './delivery.js';
 
 export const MAX_NUDGES = 10;
 
@@ -70,8 +70,6 @@ export interface ReminderRequest {
   commitment: Commitment;
   run?: RunStanding;
 }
-
-export type ReminderResult = SendResult | { kind: 'dry-run' };
 
 export interface RunStanding {
   hasSucceeded: boolean;

@@ -61,9 +61,10 @@ export function afterAttempt(
   };
 }
 
-/** What the settings say at this moment about when to send. */
+/** What the settings say about a send, as they are just before it. */
 export interface SendPolicy {
   retryMs: number[];
+  dryRun: boolean;
   /** The end of the topic's quiet hours, if it is in them. */
   quietUntil?: number;
 }

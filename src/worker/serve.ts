@@ -146,6 +146,8 @@ export async function serve(
   const link = { client, address, namespace, host, ui: null, api: null };
   await serveApi(home, new Kept({ cwd: '/' }, link), api);
   onReady();
+  // Besides catching up, it spares the first run or reminder the cost of being the worker's first workflow.
+  startSweep(client, host).catch((error: unknown) => warn(`Could not sweep: ${messageOf(error)}`));
   schedule(client, home, host).catch((error: unknown) =>
     warn(`Could not make the Schedules: ${messageOf(error)}`),
   );
@@ -155,9 +157,8 @@ export async function serve(
 }
 
 async function schedule(client: Client, home: Home, host: string): Promise<void> {
-  // Besides catching up, it spares the first run or reminder the cost of being the worker's first workflow.
-  await startSweep(client, host);
   await scheduleBuiltIns(client, host, readUserSettings(home));
+  await renewSchedules(client, home, host);
 }
 
 async function serveApi(home: Home, kept: Kept, port: number): Promise<void> {

@@ -57,7 +57,7 @@ export async function commitment(input: CommitmentInput, carried?: Carried): Pro
   return keeper.commitment;
 }
 
-/** kept's client has checked the terms already. Input from Temporal's own tools is checked here. */
+/** Checks the terms, unless a client that shares the worker's settings has. */
 async function open(input: CommitmentInput, carried: Carried | undefined): Promise<Keeper> {
   if (carried) return new Keeper(carried, input.run);
   const { run, ...written } = { ...input };

@@ -17,8 +17,8 @@ export const SEND_OPTIONS: ActivityOptions = {
 };
 
 /** A send that Temporal could not run is a failed attempt like any other. */
-export function resultOf<Result>(sending: Promise<Result>): Promise<Result | SendResult> {
-  return sending.catch((error: unknown): SendResult => {
+export function resultOf(sending: Promise<SendResult>): Promise<SendResult> {
+  return sending.catch((error: unknown) => {
     if (!(error instanceof ActivityFailure)) throw error;
     return { kind: 'failed', error: describeError(error) };
   });

@@ -16,11 +16,10 @@ import {
   type Commitment,
   type PassOutcome,
   type ReminderRequest,
-  type ReminderResult,
   type RunStanding,
   type RunTie,
 } from '../../protocol/commitment.js';
-import { afterAttempt, type Tries } from '../../protocol/delivery.js';
+import { afterAttempt, type SendResult, type Tries } from '../../protocol/delivery.js';
 import { ATTRIBUTES, hostQueue } from '../../protocol/names.js';
 import { describeReminder } from '../../reports/commitment-state.js';
 import { escapeMarkdown } from '../../reports/markdown.js';
@@ -45,7 +44,6 @@ export class Keeper {
   private readonly sending = new Set<ReminderRequest['kind']>();
   private readonly listeners: ((outcome: PassOutcome) => void)[] = [];
   private isResting = false;
-  private wasDryRun = false;
   private indexed = '';
 
   constructor(
@@ -89,19 +87,17 @@ export class Keeper {
       attempts: 0,
       nextAt: Date.now() + (this.commitment.everyMs ?? 0),
     });
-    const { quietUntil } = await local.sendPolicy(this.commitment.topic);
-    if (quietUntil) {
-      carried.nudge = { attempts: 0, nextAt: quietUntil };
+    const { dryRun, quietUntil } = await local.sendPolicy(this.commitment.topic);
+    if (dryRun || quietUntil) {
+      carried.nudge = {
+        attempts: 0,
+        nextAt: quietUntil ?? Math.max(next().nextAt, this.afterDryRun(this.commitment.createdAt)),
+      };
       return;
     }
     const run = await this.lookAtRun();
     if (!this.isOpen) return;
     await this.send('nudge', this.commitment.nudges + 1, run, (result) => {
-      if (result.kind === 'dry-run') {
-        const nextAt = Math.max(next().nextAt, this.afterDryRun(this.commitment.createdAt));
-        carried.nudge = { attempts: 0, nextAt };
-        return;
-      }
       const { tries, outcome } = afterAttempt(
         { ...carried.nudge, attempts: 1 },
         result,
@@ -161,21 +157,17 @@ export class Keeper {
   private async attemptReminder(): Promise<PassOutcome> {
     const { carried } = this;
     const { occurrence } = carried;
-    const run = await this.lookAtRun();
+    const { dryRun, retryMs } = await local.sendPolicy(this.commitment.topic);
+    const run = dryRun ? undefined : await this.lookAtRun();
     if (!this.isOpen || carried.occurrence !== occurrence) return 'not-due';
+    if (dryRun) {
+      carried.reminder.nextAt = this.afterDryRun(this.commitment.checkInAt);
+      return 'would-send';
+    }
 
     // The count is in the history with the activity's own event, before any worker can send.
-    carried.reminder.attempts++;
-    if (!this.wasDryRun) this.commitment.checkInReminderAttempts = carried.reminder.attempts;
+    this.commitment.checkInReminderAttempts = ++carried.reminder.attempts;
     return this.send('reminder', occurrence, run, async (result, key) => {
-      this.wasDryRun = result.kind === 'dry-run';
-      if (result.kind === 'dry-run') {
-        this.commitment.checkInReminderAttempts = --carried.reminder.attempts;
-        carried.reminder.nextAt = this.afterDryRun(this.commitment.checkInAt);
-        return 'would-send';
-      }
-      const retryMs =
-        'error' in result ? (await local.sendPolicy(this.commitment.topic)).retryMs : [];
       const { tries, outcome } = afterAttempt(carried.reminder, result, Date.now(), retryMs);
       carried.reminder = tries;
       const stamps = {
@@ -197,7 +189,7 @@ export class Keeper {
     kind: ReminderRequest['kind'],
     number: number,
     run: RunStanding | undefined,
-    record: (result: ReminderResult, key: string) => T | Promise<T>,
+    record: (result: SendResult, key: string) => T | Promise<T>,
   ): Promise<T> {
     const key = keyOf(kind, number);
     this.sending.add(kind);
