@@ -51,22 +51,25 @@ export function taskTable(
   titleWidth = 40,
 ): string[] {
   const now = run.endedAt ? Date.parse(run.endedAt) : Date.now();
-  return columns(
-    tasks.map((task) => {
-      const [mark, color] = MARKS[task.state];
-      const aside = [describeRungs(task.rungs), describeUsage(task.usage), task.output]
-        .filter(Boolean)
-        .join(' · ');
-      const state = task.step ? cliTruncate(task.step, 32) : stateAndCommit(task);
-      return [
-        `${colors[color](mark)} ${task.id}`,
-        cliTruncate(task.title, titleWidth),
-        colors[color](state),
-        elapsed(task, now),
-        aside && colors.dim(aside),
-      ];
-    }),
-  );
+  const rows = tasks.map((task) => {
+    const aside = [describeRungs(task.rungs), describeUsage(task.usage), task.output]
+      .filter(Boolean)
+      .join(' · ');
+    const state = task.step ? cliTruncate(task.step, 32) : stateAndCommit(task);
+    return [
+      task.id,
+      cliTruncate(task.title, titleWidth),
+      colors[MARKS[task.state][1]](state),
+      elapsed(task, now),
+      aside && colors.dim(aside),
+    ];
+  });
+  // The marks are all one cell wide, and the first measuring of anything but ASCII takes 25 ms.
+  const lines = columns(rows);
+  return tasks.map(({ state }, row) => {
+    const [mark, color] = MARKS[state];
+    return `${colors[color](mark)} ${lines[row]}`;
+  });
 }
 
 export function standing(run: RunView, colors: Colors): string {

@@ -15,6 +15,8 @@ export interface Work {
   parent: string;
   /** Whether its agent is done with it, so that it only needs gating. */
   finished: boolean;
+  /** The same changes on the commit that its turn took for the end of the landing queue. */
+  draft?: { commit: string; parent: string };
 }
 
 /** One command of one step, whose output is in the run's folder. */

@@ -11,6 +11,7 @@ import { Meter } from '../oversight/meter.js';
 import { endFamily } from '../processes/end.js';
 import { stepMark } from '../processes/marks.js';
 import { extraAt } from '../protocol/extras.js';
+import { Drafts } from './drafts.js';
 import { IdleMoves } from './idle-moves.js';
 import type { Opened, RunFolder } from './run-folder.js';
 import { signerOf, type Snapshot, type SnapshotTask } from './snapshot.js';
@@ -20,8 +21,8 @@ import type { StepFolder } from './step-folder.js';
 export interface Step {
   folder: StepFolder;
   abort: AbortSignal;
-  /** No other step of the run has been in progress beside it. */
-  isAlone: boolean;
+  /** Is called once the step's result is stored, so that no repeat of the step can see what it does. */
+  afterwards?: () => void;
 }
 
 export function markOf(folder: RunFolder): string {
@@ -41,9 +42,10 @@ export class ActiveRun {
   /** The URLs of submodules that could not be fetched. */
   readonly unreachable = new Set<string>();
   readonly idleMoves = new IdleMoves();
+  readonly drafts = new Drafts();
   private readonly inFlight = new Map<
     number,
-    { step: Step; result: Promise<unknown>; controller: AbortController }
+    { result: Promise<unknown>; controller: AbortController }
   >();
 
   /** `inTurn` serialises changes to the list of worktrees. */
@@ -114,16 +116,19 @@ export class ActiveRun {
     const folder = this.folder.step(number);
     const controller = new AbortController();
     if (this.folder.stopped.read() || folder.stopped.read()) controller.abort();
-    const step = { folder, abort: controller.signal, isAlone: this.inFlight.size === 0 };
-    for (const other of this.inFlight.values()) other.step.isAlone = false;
+    const step: Step = { folder, abort: controller.signal };
     const result = folder
       .file<T>('result')
       .once(() => {
         controller.signal.throwIfAborted();
         return work(step);
       })
+      .then((value) => {
+        step.afterwards?.();
+        return value;
+      })
       .finally(() => this.inFlight.delete(number));
-    this.inFlight.set(number, { step, result, controller });
+    this.inFlight.set(number, { result, controller });
     return result;
   }
 

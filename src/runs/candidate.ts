@@ -1,3 +1,4 @@
+import type { Work } from '../protocol/run-state.js';
 import type { CandidateRequest, CandidateResult } from '../protocol/steps.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { keepEvidence } from './commands.js';
@@ -11,15 +12,36 @@ export async function buildCandidate(
 ): Promise<CandidateResult> {
   // The merge needs no files, but a worktree's .gitattributes say how files are to be merged.
   const workspace = new Workspace(run, request.worktree);
+  await run.idleMoves.reached(workspace.folder);
   if (!workspace.exists) await workspace.enter(step, request.onto);
 
-  const { tree, conflicts } = await workspace.git.merge(request.onto, request.work.commit);
-  if (!conflicts)
-    return {
-      commit: await run.commitToLand(tree, [request.onto], run.commitMessage(request.task)),
-    };
+  const { commit, conflicts } = await rebase(run, workspace, request);
+  if (commit) return { commit };
   const summary = 'The work conflicts with what has landed, in these files.';
   return {
     conflict: keepEvidence(run, step, 0, { summary, short: conflicts.slice(0, 20).join('\n') }),
   };
+}
+
+/** Nothing is signed on a guess, and what goes wrong here shows when the candidate is built in earnest. */
+export async function draftCandidate(
+  run: ActiveRun,
+  workspace: Workspace,
+  task: number,
+  work: Work,
+): Promise<Work['draft']> {
+  if (run.snapshot.signs) return undefined;
+  return run.drafts
+    .stack(work, async (onto) => (await rebase(run, workspace, { task, work, onto })).commit)
+    .catch(() => undefined);
+}
+
+async function rebase(
+  run: ActiveRun,
+  workspace: Workspace,
+  { task, work, onto }: Pick<CandidateRequest, 'task' | 'work' | 'onto'>,
+): Promise<{ commit?: string; conflicts: string[] }> {
+  const { tree, conflicts } = await workspace.git.merge(onto, work.commit);
+  if (conflicts) return { conflicts };
+  return { commit: await run.commitToLand(tree, [onto], run.commitMessage(task)), conflicts: [] };
 }

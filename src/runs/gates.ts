@@ -16,6 +16,7 @@ export async function runGates(
 ): Promise<GatesResult> {
   const { task, commit } = request;
   const workspace = new Workspace(run, request.worktree);
+  if (request.acceptanceSince) run.drafts.heed(commit);
   await workspace.enter(step, commit);
   const setupFailure = await workspace.setUp(step, task, commit);
   if (setupFailure)

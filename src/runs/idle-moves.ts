@@ -12,9 +12,14 @@ export class IdleMoves {
     );
   }
 
-  /** Waits for a worktree's move, and gives the commit that it has reached. It counts for one step only. */
+  /** Waits for a worktree's move, and gives the commit that it has reached. */
+  async reached(folder: string): Promise<string | undefined> {
+    return this.moves.get(folder);
+  }
+
+  /** `reached`, for the one step that goes on from there. */
   async take(folder: string): Promise<string | undefined> {
-    const reached = await this.moves.get(folder);
+    const reached = await this.reached(folder);
     this.moves.delete(folder);
     return reached;
   }

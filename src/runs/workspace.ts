@@ -70,9 +70,9 @@ export class Workspace extends Worktree {
     });
   }
 
-  /** Where steps follow one another, the hand-over to the next has time to spare for the move that it will ask for. */
-  anticipate({ isAlone }: Step, commit: string): void {
-    if (isAlone) this.run.idleMoves.begin(this.folder, commit, this.reset(commit));
+  /** The hand-over to the next step has time to spare for the move that it will ask for. */
+  anticipate(step: Step, commit: string): void {
+    step.afterwards = (): void => this.run.idleMoves.begin(this.folder, commit, this.reset(commit));
   }
 
   private reset(commit: string): Promise<void> {

@@ -65,7 +65,9 @@ export async function planRun(request: RunRequest, carried?: Carried): Promise<R
 
   isClosing = true;
   await herald.finish();
-  return CancellationScope.nonCancellable(() => close(host, board, end));
+  return CancellationScope.nonCancellable(() => close(host, board, end)).finally(() =>
+    dispatcher.untilGone(),
+  );
 }
 
 async function open(

@@ -65,12 +65,14 @@ class Task {
   private since: string | undefined;
   private hasHadTurn = false;
   private isEmpty = false;
+  private isQueued: boolean;
   private readonly answers: unknown[] = [];
   private readonly story: string[] = [];
 
   constructor(private readonly input: TaskInput) {
     this.work = input.work;
     this.slot = input.slot;
+    this.isQueued = !input.role;
     this.since = input.work?.parent;
     setHandler(runAnswers, (answer) => void this.answers.push(answer));
   }
@@ -213,7 +215,9 @@ class Task {
       throw ApplicationFailure.nonRetryable('A task is started by its run. Start planRun instead.');
     this.show(doing);
     const run = getExternalWorkflowHandle(parent.workflowId, parent.runId);
-    await run.signal(taskAsks, { task: this.input.task, request, news: this.takeNews() });
+    if (!this.isQueued)
+      await run.signal(taskAsks, { task: this.input.task, request, news: this.takeNews() });
+    this.isQueued = false;
     await condition(() => this.answers.length > 0);
     return this.answers.shift() as Answers[Kind];
   }

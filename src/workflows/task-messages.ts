@@ -11,7 +11,7 @@ export interface TaskInput {
   policy: RungPolicy;
   /** What an earlier try left. */
   work?: Work;
-  /** The role of its first turn, unless it starts with the gates. */
+  /** The role of its first turn. Without one it starts with the gates, and the run has queued it already. */
   role?: Role;
   /** For that turn, if an agent was free. */
   slot?: Slot;

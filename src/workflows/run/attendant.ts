@@ -73,6 +73,7 @@ export class Attendant {
     const slot =
       role && assignment && 'agent' in assignment ? this.grant(role, assignment.agent) : undefined;
     if (slot) slots.take(this.task);
+    if (!role) this.receive({ kind: 'landing', alone: false, since: work?.parent }, { work });
 
     try {
       await this.converse(role, slot);
@@ -89,7 +90,7 @@ export class Attendant {
     const { about } = board.opening;
     const policy = { ...board.opening.policy, hasFallback: roster.hasFallback(this.task) };
     const scope = new CancellationScope();
-    const child = await scope.run(() =>
+    const starting = scope.run(() =>
       startChild(planTask, {
         workflowId: `${workflowInfo().workflowId}/${this.task < 0 ? '' : 'task-'}${board.idOf(this.task)}`,
         args: [
@@ -111,8 +112,9 @@ export class Attendant {
         ],
       }),
     );
+    const result = starting.then((child) => child.result());
     let hasClosed = false;
-    const closed = child.result().then(
+    const closed = result.then(
       () => (hasClosed = true),
       () => (hasClosed = true),
     );
@@ -121,7 +123,10 @@ export class Attendant {
       await unless(
         () => hasClosed,
         async () => {
-          for (;;) await child.signal(runAnswers, await this.answerNext());
+          for (;;) {
+            const answer = await this.answerNext();
+            await (await starting).signal(runAnswers, answer);
+          }
         },
       );
     } catch (error) {
@@ -130,7 +135,7 @@ export class Attendant {
       await closed;
       throw error;
     }
-    await child.result();
+    await result;
   }
 
   private async answerNext(): Promise<Answers[keyof Answers]> {

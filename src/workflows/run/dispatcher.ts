@@ -1,4 +1,4 @@
-import { condition, isCancellation, setHandler, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, condition, isCancellation, setHandler, workflowInfo } from '@temporalio/workflow';
 import { FINAL, REVIEW_FIX } from '../../protocol/extras.js';
 import { throwIfCancelled, unless } from '../scopes.js';
 import { taskAsks } from '../task-messages.js';
@@ -60,7 +60,7 @@ export class Dispatcher {
   /** Runs tasks until none can run, or until the history is long and none is under way. */
   runTasks(): Promise<void> {
     const isIdle = (): boolean =>
-      this.underWay.size === 0 && (this.board.ready.length === 0 || this.isHistoryLong());
+      this.isOnlyLeaving() && (this.board.ready.length === 0 || this.isHistoryLong());
     if (isIdle()) return Promise.resolve();
     return this.besideBaseline(async () => {
       while (!isIdle()) {
@@ -79,6 +79,8 @@ export class Dispatcher {
   /** Runs parts of the review, side by side. */
   runExtras(positions: number[]): Promise<void> {
     const run = async (): Promise<void> => {
+      // A reviewer's second workflow has the id of its first.
+      await this.untilGone();
       await throwIfCancelled();
       for (const position of positions) this.start(position, this.services.steps.takeWorktree());
       await this.untilDone();
@@ -93,8 +95,22 @@ export class Dispatcher {
     await this.untilDone();
   }
 
-  private async untilDone(): Promise<void> {
+  /** Waits until the workflows of all tasks have closed. */
+  async untilGone(): Promise<void> {
     await Promise.all(this.underWay);
+  }
+
+  /** Nothing waits for the workflow of a task that has landed, but the end of this one. */
+  private isOnlyLeaving(): boolean {
+    return [...this.attendants.keys()].every((task) => this.board.record(task).state === 'landed');
+  }
+
+  private untilOnlyLeaving(): Promise<void> {
+    return CancellationScope.nonCancellable(() => condition(() => this.isOnlyLeaving()));
+  }
+
+  private async untilDone(): Promise<void> {
+    await this.untilOnlyLeaving();
     await throwIfCancelled();
   }
 
@@ -115,13 +131,13 @@ export class Dispatcher {
       await working;
     } finally {
       isOver = true;
-      await Promise.all([...this.underWay, baseline]);
+      await Promise.all([this.untilOnlyLeaving(), baseline]);
     }
   }
 
   /** Waits for what runs beside the tasks, before the history starts anew. */
   async rest(): Promise<void> {
-    await this.warmUp;
+    await Promise.all([this.warmUp, this.untilGone()]);
     await throwIfCancelled();
   }
 

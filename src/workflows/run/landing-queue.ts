@@ -144,6 +144,7 @@ export class LandingQueue {
 
   private async build({ task, work, worktree }: Entry, onto: string): Promise<CandidateResult> {
     if (!work || work.parent === onto) return { commit: work?.commit ?? onto };
+    if (work.draft?.parent === onto) return { commit: work.draft.commit };
     const summary = `${this.board.nameOf(task)}: build candidate`;
     return this.steps.perform(summary, (host, step) =>
       host.buildCandidate({ ...step, task, work, onto, worktree: worktree() }),
