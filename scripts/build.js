@@ -16,6 +16,7 @@ function buildName() {
     'package-lock.json',
     'tsconfig.json',
     'scripts/build.js',
+    'scripts/bundle-cli.js',
   ]) {
     if (fs.statSync(file).isFile()) hash.update(`${file}\0`).update(fs.readFileSync(file));
   }
@@ -35,31 +36,6 @@ async function bundleWorkflows() {
   fs.writeFileSync(path.join(STAGE, 'workflow-bundle.js'), code);
 }
 
-/** A command loads a few files in place of a thousand, which halves its start. */
-async function bundleCli() {
-  const { build } = await import('esbuild');
-  const { metafile } = await build({
-    entryPoints: [path.join(STAGE, 'cli/main.js')],
-    outdir: path.join(STAGE, 'bundle'),
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    minifyWhitespace: true,
-    minifySyntax: true,
-    // These load files of their own.
-    external: ['@temporalio/testing', 'open'],
-    // What the CommonJS packages expect.
-    banner: {
-      js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
-    },
-    define: { __filename: 'import.meta.filename' },
-    legalComments: 'none',
-    metafile: true,
-  });
-  fs.writeFileSync(path.join(STAGE, 'bundle/LICENSES.txt'), licencesOf(metafile.inputs));
-}
-
 /** Only the client has public types, and the compiler knows which declarations those reach. */
 function pruneDeclarations() {
   const entry = path.resolve(STAGE, 'client/index.d.ts');
@@ -69,21 +45,6 @@ function pruneDeclarations() {
     const file = path.resolve(STAGE, name);
     if (file.endsWith('.d.ts') && !reached.includes(file)) fs.rmSync(file);
   }
-}
-
-function licencesOf(inputs) {
-  const folders = Object.keys(inputs).flatMap(
-    (file) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [],
-  );
-  return [...new Set(folders)]
-    .flatMap((folder) => [
-      `\n# ${folder.split('node_modules/').at(-1)}\n`,
-      ...fs
-        .readdirSync(folder)
-        .filter((name) => /^(?:licen[cs]e|notice)/i.test(name))
-        .map((name) => fs.readFileSync(path.join(folder, name), 'utf8')),
-    ])
-    .join('\n');
 }
 
 const stamp = JSON.stringify({ build: buildName() });
@@ -99,7 +60,8 @@ if (!isCurrent) {
   execFileSync(process.execPath, [TSC, '--noCheck', '--outDir', STAGE], { stdio: 'inherit' });
   pruneDeclarations();
   fs.cpSync('src', STAGE, { recursive: true, filter: (file) => !file.endsWith('.ts') });
-  await Promise.all([bundleWorkflows(), bundleCli()]);
+  const { bundleCli } = await import('./bundle-cli.js');
+  await Promise.all([bundleWorkflows(), bundleCli(STAGE)]);
   fs.writeFileSync(path.join(STAGE, 'build.json'), stamp);
   fs.rmSync('dist', { recursive: true, force: true });
   fs.renameSync(STAGE, 'dist');

@@ -8,7 +8,7 @@ import { readUserSettings } from '../settings/user.js';
 import type { Home } from '../storage/home.js';
 import { shellWord, some } from '../text.js';
 import { Inbox } from '../topics/inbox.js';
-import { causeOf } from './failures.js';
+import { causeOf } from '../cluster/failures.js';
 import { ownerOf } from './observe.js';
 import type { Session } from './session.js';
 

@@ -28,7 +28,7 @@ import { INBOX } from '../settings/topics.js';
 import { readUserSettings } from '../settings/user.js';
 import { digest } from '../storage/digest.js';
 import { oneLine } from '../text.js';
-import { asUsersError } from './failures.js';
+import { asUsersError } from '../cluster/failures.js';
 import type { Session } from './session.js';
 
 const MAX_PASS = 25;

@@ -24,7 +24,7 @@ import { digest } from '../storage/digest.js';
 import { makeFolder } from '../storage/files.js';
 import { readUserFile } from '../storage/user-file.js';
 import { oneLine } from '../text.js';
-import { causeOf } from './failures.js';
+import { causeOf } from '../cluster/failures.js';
 import {
   viewOfBuiltIn,
   viewOfFiring,
@@ -177,7 +177,7 @@ export class Jobs {
   /** Fires it now, even if it is paused, and waits for the outcome. Aborting `signal` ends the firing. */
   async run(name: string, { signal }: { signal?: AbortSignal } = {}): Promise<FiringView> {
     const { folder, job } = this.find(name);
-    await this.session.connectHere();
+    await this.session.findWorker();
     const workflowId = `${job.scheduleId}-by-hand-${randomUUID().slice(0, 8)}`;
     const { runId } = await this.session.insist(async ({ client, host }) => {
       await startFiring(client, job, workflowId, { host, name: job.name });

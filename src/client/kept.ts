@@ -148,7 +148,7 @@ export class Kept {
 
   async up(): Promise<ServiceStatus> {
     readUserSettings(this.session.home);
-    await this.session.connectHere();
+    await this.session.findWorker();
     return this.status();
   }
 

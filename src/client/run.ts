@@ -10,7 +10,7 @@ import { planArgument } from '../reports/outcome.js';
 import { allSteps, type RunView } from '../reports/run-view.js';
 import { handleOf } from '../runs/fate.js';
 import type { RunFolder } from '../runs/run-folder.js';
-import { asUsersError, typeOf } from './failures.js';
+import { asUsersError, typeOf } from '../cluster/failures.js';
 import { landRun, type Landing, type LandOptions } from './land.js';
 import { listLogs, type LogEntry } from './logs.js';
 import { Observer, ownerOf, type FollowOptions } from './observe.js';
@@ -155,7 +155,7 @@ export class Run {
 
   private async ifOpen(call: (handle: WorkflowHandle) => Promise<unknown>): Promise<boolean> {
     if (this.folder.settled.read()) return false;
-    await this.session.connectHere();
+    await this.session.findWorker();
     try {
       await this.session.insist(({ client }) => call(handleOf(client, ownerOf(this.folder))));
       return true;

@@ -4,10 +4,10 @@ import { Cluster } from '../cluster/cluster.js';
 import { clientFor, type Endpoint } from '../cluster/endpoint.js';
 import { recentWorkers } from '../cluster/pollers.js';
 import { Service } from '../embedded/service.js';
-import { causeOf } from './failures.js';
+import { causeOf } from '../cluster/failures.js';
 import { Caller, type KeptOptions } from './options.js';
 
-const MAX_TRIES = 20;
+export const MAX_TRIES = 20;
 const ANSWER_TIMEOUT_MS = 20_000;
 
 export interface Connected extends Endpoint {
@@ -38,25 +38,28 @@ export class Session extends Caller {
   }
 
   /** Starts the embedded service if need be. */
-  async connect(): Promise<Connected> {
-    return this.own ?? this.attach(this.cluster?.endpoint() ?? (await this.service.up()));
-  }
-
-  /** `connect`, for what only this machine's worker can do. */
-  async connectHere(): Promise<Connected> {
-    await this.cluster?.requireWorker('start');
-    return this.connect();
+  private async find(): Promise<Endpoint> {
+    return this.own ?? this.cluster?.endpoint() ?? this.service.up();
   }
 
   /** After a call has failed. It does not undo a `kept down`, or replace another build's service. */
-  private async reconnect(): Promise<Connected> {
-    return this.own ?? this.attach(this.cluster?.endpoint() ?? (await this.service.revive()));
+  private async findAgain(): Promise<Endpoint> {
+    return this.own ?? this.cluster?.endpoint() ?? this.service.revive();
   }
 
-  /** `reconnect`, for what only this machine's worker can do. */
-  async reconnectHere(): Promise<Connected> {
+  /** `find`, for what only this machine's worker can do. */
+  async findWorker(): Promise<Endpoint> {
+    await this.cluster?.requireWorker('start');
+    return this.find();
+  }
+
+  async findWorkerAgain(): Promise<Endpoint> {
     await this.cluster?.requireWorker('restart');
-    return this.reconnect();
+    return this.findAgain();
+  }
+
+  async connect(): Promise<Connected> {
+    return this.own ?? this.attach(await this.find());
   }
 
   /** Makes a call that is safe to repeat, and repeats it if the server dies under it. */
@@ -73,7 +76,7 @@ export class Session extends Caller {
             new Error(`Temporal keeps refusing a call: ${causeOf(error)}`, { cause: error })
           );
         await sleep(25 * tries);
-        link = await this.reconnect();
+        link = this.own ?? (await this.attach(await this.findAgain()));
       }
     }
   }

@@ -75,10 +75,6 @@ export function resultOf(
 }
 
 /** Settles when the workflow closes, or when the connection is lost. Ask for its fate to learn which. */
-export async function untilClosed(
-  client: Client,
-  owner: Owner,
-  abort?: AbortSignal,
-): Promise<void> {
-  await resultOf(client, owner.workflowId, owner.runId, abort).catch(() => undefined);
+export async function untilClosed(client: Client, owner: Owner): Promise<void> {
+  await resultOf(client, owner.workflowId, owner.runId).catch(() => undefined);
 }

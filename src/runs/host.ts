@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
@@ -30,7 +31,8 @@ export class AlreadyOpen extends Error {
 /** The runs of one machine: opens them, and sees to it that each one that ends is closed. */
 export class RunHost {
   private readonly runs = new Map<string, ActiveRun>();
-  private readonly watched = new Set<string>();
+  /** Each signal says that the run's workflow has ended. */
+  private readonly watched = new Map<string, AbortSignal>();
   private readonly locks = new Map<string, LimitFunction>();
 
   constructor(
@@ -83,6 +85,11 @@ export class RunHost {
   close(state: RunState): Promise<Ended> {
     const run = this.active(state.run);
     return this.lock(run.folder.plan.id)(() => closeRun(run, state));
+  }
+
+  /** Waits for the end of a run's workflow, but no longer than `ms`. */
+  async untilEnded(key: string, ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: this.watched.get(key) }).catch(() => undefined);
   }
 
   /** Picks up the runs that an earlier worker knew. */
@@ -155,14 +162,18 @@ export class RunHost {
   /** A terminated workflow runs no code, so the worker closes its run. Meanwhile the machine stays awake. */
   private watch(folder: RunFolder): void {
     if (this.watched.has(folder.key)) return;
-    this.watched.add(folder.key);
+    const ending = new AbortController();
+    setMaxListeners(0, ending.signal);
+    this.watched.set(folder.key, ending.signal);
     const letSleep = stayAwake();
     const untilSettled = async (): Promise<void> => {
       for (let owner; (owner = folder.owner.read()); await sleep(1000)) {
         await untilClosed(this.client, owner);
         // Without an answer, the server is down for now.
         const fate = await fateOf(this.client, owner).catch(() => undefined);
-        if (fate && fate.kind !== 'open' && (await this.settle(folder))) return;
+        if (!fate || fate.kind === 'open') continue;
+        ending.abort();
+        if (await this.settle(folder)) return;
       }
     };
     untilSettled()
@@ -175,7 +186,7 @@ export class RunHost {
       });
   }
 
-  private settle(folder: RunFolder): Promise<boolean> {
+  settle(folder: RunFolder): Promise<boolean> {
     return this.lock(folder.plan.id)(() => this.settleNow(folder));
   }
 

@@ -30,6 +30,7 @@ import { DigestWriter } from '../oversight/digest.js';
 import { Meter } from '../oversight/meter.js';
 import { hostQueue, SHARED_QUEUE } from '../protocol/names.js';
 import { Announcer } from '../runs/announcer.js';
+import { Desk } from '../runs/desk.js';
 import { RunHost } from '../runs/host.js';
 import { apiToken } from '../settings/secrets.js';
 import { readUserSettings } from '../settings/user.js';
@@ -143,8 +144,8 @@ export async function serve(
 
   await Promise.all([runs.resume(), jobs.resume()]);
   const running = Promise.all(workers.map((worker) => worker.run()));
-  const link = { client, address, namespace, host, ui: null, api: null };
-  await serveApi(home, new Kept({ cwd: '/' }, link), api);
+  const link = { client, address, namespace, host, ui: null, api: `http://127.0.0.1:${api}` };
+  await serveApi(home, new Kept({ cwd: '/' }, link), new Desk(home, client, host, runs), api);
   onReady();
   // Besides catching up, it spares the first run or reminder the cost of being the worker's first workflow.
   startSweep(client, host).catch((error: unknown) => warn(`Could not sweep: ${messageOf(error)}`));
@@ -161,8 +162,10 @@ async function schedule(client: Client, home: Home, host: string): Promise<void>
   await renewSchedules(client, home, host);
 }
 
-async function serveApi(home: Home, kept: Kept, port: number): Promise<void> {
+async function serveApi(home: Home, kept: Kept, desk: Desk, port: number): Promise<void> {
   apiToken(home);
-  const { fetch } = createApp(kept, () => apiToken(home));
+  const { fetch } = createApp(kept, () => apiToken(home))
+    .post('/desk/launch', async (call) => call.json(await desk.launch(await call.req.json())))
+    .post('/desk/look', async (call) => call.json(await desk.look(await call.req.json())));
   await once(serveHttp({ fetch, port, hostname: '127.0.0.1' }), 'listening');
 }

@@ -1,4 +1,10 @@
-import { CancellationScope, condition, isCancellation, setHandler, workflowInfo } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  condition,
+  isCancellation,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { FINAL, REVIEW_FIX } from '../../protocol/extras.js';
 import { throwIfCancelled, unless } from '../scopes.js';
 import { taskAsks } from '../task-messages.js';

@@ -1,0 +1,79 @@
+// Bundles the command, which then loads a few files in place of a thousand.
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { build } from 'esbuild';
+
+/** Each of these takes long to load, and is loaded when one of its exports is first used. */
+const LAZY = ['@temporalio/client', '@temporalio/common', 'chrono-node/en', 'cron-parser', 'luxon'];
+
+const require = createRequire(import.meta.url);
+const fileOf = (name) => name.replace('@', '').replace('/', '-');
+
+const standIns = {
+  name: 'stand-ins',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: new RegExp(`^(${LAZY.join('|')})$`) }, (request) => ({
+      path: request.path,
+      namespace: 'lazy',
+    }));
+    onResolve({ filter: /./, namespace: 'lazy' }, () => ({ external: true }));
+    onLoad({ filter: /./, namespace: 'lazy' }, ({ path: name }) => ({
+      contents: `let loaded;
+        for (const key of ${JSON.stringify(Object.keys(require(name)))})
+          Object.defineProperty(exports, key, {
+            enumerable: true,
+            get: () => (loaded ??= require('./${fileOf(name)}.cjs'))[key],
+          });`,
+    }));
+  },
+};
+
+/** `compiled` is the folder of the compiled source. */
+export async function bundleCli(compiled) {
+  const common = {
+    outdir: path.join(compiled, 'bundle'),
+    bundle: true,
+    platform: 'node',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: 'none',
+    metafile: true,
+  };
+  const bundles = await Promise.all([
+    build({
+      ...common,
+      entryPoints: [path.join(compiled, 'cli/main.js')],
+      splitting: true,
+      format: 'esm',
+      plugins: [standIns],
+      // These load files of their own.
+      external: ['@temporalio/testing', 'open'],
+      // What the CommonJS packages expect.
+      banner: {
+        js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
+      },
+      define: { __filename: 'import.meta.filename' },
+    }),
+    build({
+      ...common,
+      entryPoints: LAZY.map((name) => ({ in: require.resolve(name), out: fileOf(name) })),
+      outExtension: { '.js': '.cjs' },
+    }),
+  ]);
+  const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  fs.writeFileSync(path.join(common.outdir, 'LICENSES.txt'), licencesOf(inputs));
+}
+
+function licencesOf(inputs) {
+  const folders = inputs.flatMap((file) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
+  return [...new Set(folders)]
+    .flatMap((folder) => [
+      `\n# ${folder.split('node_modules/').at(-1)}\n`,
+      ...fs
+        .readdirSync(folder)
+        .filter((name) => /^(?:licen[cs]e|notice)/i.test(name))
+        .map((name) => fs.readFileSync(path.join(folder, name), 'utf8')),
+    ])
+    .join('\n');
+}

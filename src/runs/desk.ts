@@ -1,0 +1,129 @@
+// What a client asks of its machine's worker in order to start a run and to follow it.
+// The worker is connected already, whereas Temporal's client takes a command a quarter of a second to load.
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  type Client,
+} from '@temporalio/client';
+import { causeOf, typeOf } from '../cluster/failures.js';
+import { messageOf, present } from '../errors.js';
+import {
+  ATTRIBUTES,
+  FAILURES,
+  SHARED_QUEUE,
+  WORKFLOW_TASK_TIMEOUT_MS,
+  WORKFLOWS,
+} from '../protocol/names.js';
+import { hasEnded, type Progress } from '../protocol/run-state.js';
+import type { RunRequest } from '../protocol/steps.js';
+import { escapeMarkdown } from '../reports/markdown.js';
+import type { Home } from '../storage/home.js';
+import { fateOf, handleOf, queryProgress, resultOf } from './fate.js';
+import type { RunHost } from './host.js';
+import { RunFolder } from './run-folder.js';
+
+const QUERY_TIMEOUT_MS = 5000;
+
+export type Launch =
+  /** With `rival`, another run of the plan got there first. */
+  { kind: 'open' | 'rival' } | { kind: 'refused'; isBadInput: boolean; reason: string };
+
+export interface LookRequest {
+  run: string;
+  /** Looks when the run has ended, or after this long. */
+  waitMs: number;
+  /** Asks for the progress since this revision. */
+  after?: number;
+}
+
+export type Sight =
+  | { kind: 'open'; progress?: Progress }
+  /** Its ending is in its folder. */
+  | { kind: 'ended' }
+  | { kind: 'not-closed'; reason: string };
+
+/** Each call is safe to repeat, and throws only what a repeat may get past. */
+export class Desk {
+  constructor(
+    private readonly home: Home,
+    private readonly client: Client,
+    private readonly host: string,
+    private readonly runs: RunHost,
+  ) {}
+
+  /** Starts the workflow for a snapshot, and waits until the run has opened. */
+  async launch({ run, plan }: { run: string; plan: string }): Promise<Launch> {
+    const folder = new RunFolder(this.home, run);
+    const runId = folder.owner.read()?.firstRunId ?? (await this.startWorkflow(folder, plan));
+    if (!runId) return { kind: 'rival' };
+
+    const waiting = new AbortController();
+    let end: { error?: unknown } | undefined;
+    resultOf(this.client, folder.plan.id, runId, waiting.signal).then(
+      () => (end = {}),
+      (error: unknown) => (end = { error }),
+    );
+    try {
+      while (!folder.isLatest && !end) await sleep(20);
+    } finally {
+      waiting.abort();
+    }
+    if (folder.isLatest || folder.ended.read()) return { kind: 'open' };
+
+    const error = end?.error;
+    if (!(error instanceof WorkflowFailedError)) throw error;
+    const type = typeOf(error);
+    if (type === FAILURES.alreadyOpen) return { kind: 'rival' };
+    return { kind: 'refused', isBadInput: type === FAILURES.badInput, reason: causeOf(error) };
+  }
+
+  async look({ run, waitMs, after }: LookRequest): Promise<Sight> {
+    const { client } = this;
+    const folder = new RunFolder(this.home, run);
+    const owner = present(folder.owner.read(), folder.owner.path);
+    if (!folder.settled.read()) await this.runs.untilEnded(run, waitMs);
+    const fate = await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
+      fateOf(client, owner),
+    );
+    if (fate.kind === 'open') {
+      // Once the run has written its ending it is about to close, and a query would replay its history.
+      if (after === undefined || folder.ended.read()) return { kind: 'open' };
+      const progress = await queryProgress(
+        client,
+        handleOf(client, owner),
+        after,
+        QUERY_TIMEOUT_MS,
+      );
+      const isCurrent = progress?.run.run === run && !hasEnded(progress.run.status);
+      return { kind: 'open', progress: isCurrent ? progress : undefined };
+    }
+
+    const isClosed = (): boolean =>
+      folder.settled.read() ??
+      (fate.kind === 'ended' && folder.ended.read()?.state.status === fate.state);
+    const reason = isClosed() ? '' : await this.runs.settle(folder).then(() => '', messageOf);
+    return isClosed() ? { kind: 'ended' } : { kind: 'not-closed', reason };
+  }
+
+  private async startWorkflow(folder: RunFolder, plan: string): Promise<string | undefined> {
+    const request: RunRequest = { plan, host: this.host, snapshot: folder.key };
+    try {
+      const handle = await this.client.workflow.start(WORKFLOWS.run, {
+        workflowId: folder.plan.id,
+        taskQueue: SHARED_QUEUE,
+        args: [request],
+        memo: { snapshot: folder.key },
+        staticSummary: escapeMarkdown(folder.snapshot.title),
+        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+        typedSearchAttributes: [{ key: ATTRIBUTES.kind, value: 'run' }],
+      });
+      return handle.firstExecutionRunId;
+    } catch (error) {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      // It may be this very run, if the server or the worker died before it could say so.
+      const { memo, runId } = await this.client.workflow.getHandle(folder.plan.id).describe();
+      return memo?.['snapshot'] === folder.key ? runId : undefined;
+    }
+  }
+}
