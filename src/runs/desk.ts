@@ -19,7 +19,7 @@ import { hasEnded, type Progress } from '../protocol/run-state.js';
 import type { RunRequest } from '../protocol/steps.js';
 import { escapeMarkdown } from '../reports/markdown.js';
 import type { Home } from '../storage/home.js';
-import { fateOf, handleOf, queryProgress, resultOf } from './fate.js';
+import { fateOf, handleOf, queryProgress, resultOf, type Fate } from './fate.js';
 import type { RunHost } from './host.js';
 import { RunFolder } from './run-folder.js';
 
@@ -82,10 +82,10 @@ export class Desk {
     const { client } = this;
     const folder = new RunFolder(this.home, run);
     const owner = present(folder.owner.read(), folder.owner.path);
-    if (!folder.settled.read()) await this.runs.untilEnded(run, waitMs);
-    const fate = await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
-      fateOf(client, owner),
-    );
+    const isOpen = waitMs > 0 && !folder.settled.read() && (await this.runs.staysOpen(run, waitMs));
+    const fate: Fate = isOpen
+      ? { kind: 'open' }
+      : await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () => fateOf(client, owner));
     if (fate.kind === 'open') {
       // Once the run has written its ending it is about to close, and a query would replay its history.
       if (after === undefined || folder.ended.read()) return { kind: 'open' };

@@ -87,9 +87,10 @@ export class RunHost {
     return this.lock(run.folder.plan.id)(() => closeRun(run, state));
   }
 
-  /** Waits for the end of a run's workflow, but no longer than `ms`. */
-  async untilEnded(key: string, ms: number): Promise<void> {
-    await sleep(ms, undefined, { signal: this.watched.get(key) }).catch(() => undefined);
+  /** Waits for `ms`, unless the run's workflow ends first. Tells whether it was watched, and seemed open, throughout. */
+  staysOpen(key: string, ms: number): Promise<boolean> {
+    const signal = this.watched.get(key);
+    return sleep(ms, signal !== undefined, { signal }).catch(() => false);
   }
 
   /** Picks up the runs that an earlier worker knew. */
