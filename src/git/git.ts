@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { simpleGit } from 'simple-git';
 import { gitEnvironment } from '../processes/environment.js';
+import type { GitResult } from '../processes/exec-git.js';
 import { SERVICE_MARK } from '../processes/marks.js';
+import { spawner } from '../processes/spawner.js';
 
 const CONFIG = {
   'core.hooksPath': '/dev/null',
@@ -27,14 +28,7 @@ const CONFIG = {
 };
 
 const SIGNING_MS = 60_000;
-const TRACE_LINE = /^\d\d:\d\d:\d\d\.\d+ .*\n?/gm;
 const OWN_REF_LOCK = /Unable to create '(.*\/refs\/(?:heads\/)?kept\/.*\.lock)': File exists/;
-
-export interface GitResult {
-  code: number;
-  stdout: string;
-  stderr: string;
-}
 
 interface GitOptions {
   /** The folder is a worktree's root: if it is damaged, git must not look above it. */
@@ -59,8 +53,6 @@ export class Git {
       LC_ALL: 'C',
       GIT_OPTIONAL_LOCKS: '0',
       GIT_TERMINAL_PROMPT: '0',
-      // simple-git waits 50 ms more for a command that prints nothing. With this, every command prints.
-      GIT_TRACE: '1',
     };
   }
 
@@ -120,28 +112,10 @@ export class Git {
     return { tree, conflicts: result.code === 0 ? null : conflicts };
   }
 
-  async attempt(args: string[], input?: string): Promise<GitResult> {
-    const { idleMs } = this.options;
-    let code = 0;
-    let stderr = '';
-    const stdout = await simpleGit({
-      baseDir: this.folder,
-      config: Object.entries(CONFIG).map(([key, value]) => `${key}=${value}`),
-      ...(idleMs && { timeout: { block: idleMs } }),
-      allowConfig: Object.keys(CONFIG),
-      allowEnvironment: Object.keys(this.env),
-      completion: { onClose: true, onExit: false },
-      input: () => input,
-      errors(_error, result) {
-        // A git that a signal ended has no exit code.
-        code = result.exitCode ?? 128;
-        stderr = Buffer.concat(result.stdErr).toString().replace(TRACE_LINE, '').trim();
-        return undefined;
-      },
-    })
-      .env(this.env)
-      .raw(args);
-    return { code, stderr, stdout: stdout.replace(/\n$/, '') };
+  attempt(args: string[], input?: string): Promise<GitResult> {
+    const config = Object.entries(CONFIG).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+    const { folder: cwd, env, options } = this;
+    return spawner.execGit({ args: [...config, ...args], cwd, env, input, idleMs: options.idleMs });
   }
 
   private failure(args: string[], { code, stderr }: GitResult): Error {

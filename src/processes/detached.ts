@@ -1,5 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -10,6 +8,7 @@ import { present } from '../errors.js';
 import { JsonFile, makeFolder, readText } from '../storage/files.js';
 import { endFamily } from './end.js';
 import { sizeOf } from './log.js';
+import { spawner } from './spawner.js';
 import { identify, isAlive, isStillAlive, type ProcessId } from './table.js';
 
 export interface Command {
@@ -52,15 +51,6 @@ const TICK_MS = 100;
 const SAVE_EVERY_MS = 2000;
 /** A tick that takes longer than this spanned a sleep or a freeze, which no deadline counts. */
 const LONGEST_TICK_MS = 500;
-
-// The wrapper runs nothing until it is told that its id is on disk, so a worker that dies in between
-// leaves nothing behind. Its trap keeps it alive through a `kill 0`, to record the status.
-// Last it ends what is left of its group, which a worker that comes later could not safely name.
-const WRAPPER = `read go || exit
-trap : HUP INT TERM
-"$2" -c "$3" <"$4" >>"$1/output.log" 2>&1
-echo $? >"$1/status"
-kill 0`;
 
 /** The shell that users' commands run under. */
 export function shellFor(env: NodeJS.ProcessEnv): string {
@@ -125,33 +115,23 @@ async function start(
   command: Command,
   record: (leader: ProcessId) => void,
 ): Promise<{ exited: Promise<unknown> }> {
-  const env = { ...command.env, [command.mark.name]: command.mark.value, PWD: command.cwd };
-  const args = [
-    makeFolder(command.folder),
-    command.shell ?? shellFor(command.env),
-    await command.script(),
-    command.stdinFile ?? '/dev/null',
-  ];
-  const child = spawn('/bin/sh', ['-c', WRAPPER, 'kept-step', ...args], {
-    cwd: command.cwd,
-    env,
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
+  const { cwd, mark, niceness } = command;
+  const pid = await spawner.holdWrapper({
+    folder: makeFolder(command.folder),
+    shell: command.shell ?? shellFor(command.env),
+    script: await command.script(),
+    stdinFile: command.stdinFile ?? '/dev/null',
+    cwd,
+    env: { ...command.env, [mark.name]: mark.value, PWD: cwd },
   });
-  const exited = new Promise((resolve) => child.once('exit', resolve));
-  await once(child, 'spawn');
-  child.unref();
-  // A wrapper that is killed this early is noticed like any other.
-  child.stdin.on('error', () => undefined);
   try {
-    record(present(identify(present(child.pid, 'a process id')), 'the new process'));
-    if (command.niceness)
-      os.setPriority(child.pid as number, Math.max(command.niceness, os.getPriority()));
-    child.stdin.write('go\n');
-  } finally {
-    child.stdin.end();
+    record(present(identify(pid), 'the new process'));
+    if (niceness) os.setPriority(pid, Math.max(niceness, os.getPriority()));
+  } catch (error) {
+    void spawner.releaseWrapper(pid, false);
+    throw error;
   }
-  return { exited };
+  return { exited: spawner.releaseWrapper(pid, true) };
 }
 
 /** Waits until the process is gone, or gives the deadline that it has passed. */

@@ -40,6 +40,7 @@ import { packageFile } from '../storage/package.js';
 import { emptyTrash } from '../storage/trash.js';
 import { Courier } from '../topics/courier.js';
 import { Outbox } from '../topics/outbox.js';
+import { delegateSpawns } from './delegate-spawns.js';
 
 /** Where a worker serves. */
 export interface Post extends Target {
@@ -92,6 +93,7 @@ export async function serve(
   { address, namespace, host, api }: Post,
   onReady: () => void,
 ): Promise<void> {
+  delegateSpawns();
   const home = new Home();
   const courier = new Courier(home);
   const outbox = new Outbox(home, client, host);
