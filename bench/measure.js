@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 
 export async function seconds(work) {
   const start = performance.now();
@@ -24,11 +23,10 @@ export async function medianMs(work, times = 7) {
 }
 
 function procOf(machine, part, file) {
-  const state = JSON.parse(fs.readFileSync(path.join(machine.home, 'service/state.json'), 'utf8'));
-  return fs.readFileSync(`/proc/${state[part].pid}/${file}`, 'utf8');
+  return fs.readFileSync(`/proc/${machine.pids([part])[0]}/${file}`, 'utf8');
 }
 
-export const PARTS = ['supervisor', 'server', 'worker'];
+export const PARTS = ['supervisor', 'server', 'worker', 'spawner'];
 
 /** Resident memory now, or with `VmHWM` at its peak. Linux only. */
 export function megabytes(machine, parts = PARTS, field = 'VmRSS') {

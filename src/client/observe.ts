@@ -67,7 +67,7 @@ export class Observer {
         failures = 0;
       } catch (error) {
         if (error instanceof NotClosed) throw error;
-        await sleep(intervalMs);
+        await sleep(250);
         worker = await this.session.findWorkerAgain();
         if (++failures === 20)
           this.session.notify(

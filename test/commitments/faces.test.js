@@ -39,6 +39,7 @@ test('HTTP wants its token, names a bad field, and has a limit', async () => {
   const cases = [
     [200, undefined, 'GET /health', undefined, {}],
     [401, undefined, 'GET /openapi.json', undefined, {}],
+    [401, undefined, 'POST /desk/launch', { run: 'abcdef', plan: '/plan.md' }, {}],
     [401, undefined, 'POST /commitments', promise, { authorization: 'Bearer wrong' }],
     [400, 'checkInAt', 'POST /commitments', { ...promise, checkInAt: '03/04' }],
     [400, 'topic', 'POST /commitments', { ...promise, topic: 'constructor' }],

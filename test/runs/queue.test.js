@@ -21,6 +21,21 @@ test('candidates are gated side by side, each on top of those ahead, and land in
   const run = await project.run();
   expect(project.marks('second-saw')).toEqual([`1.txt 2.txt ${run.tasks[1].commit}`]);
   expect(project.landedIds()).toEqual(['1', '2']);
+
+  const history = await machine.temporal('workflow', 'show', '--workflow-id', run.id, '--detailed');
+  expect(history).toContain('runGates');
+  expect(history).not.toContain('buildCandidate');
+});
+
+test('work that finishes after a candidate has been refused lands without that one', async () => {
+  const project = new Project(machine, [{}, {}], { settings: { retry: { fixes: 1 } } })
+    .when('1.implement', 'await second-began; touch bug')
+    .when('1.fix', 'mark first-fixing; await second-gating')
+    .when('2.implement', 'mark second-began; await first-fixing')
+    .when('gate', '[ "$KEPT_TASK_ID" != 2 ] || mark second-gating "$(echo *.txt)"');
+  expect(statesOf(await project.run(1))).toEqual(['gate-red-code', 'landed']);
+  expect(project.marks('second-gating')).toEqual(['2.txt']);
+  expect(project.filesOn()).toEqual(['2.txt']);
 });
 
 test('a candidate behind a red one is not blamed, but rebuilt without it', async () => {

@@ -43,6 +43,16 @@ test('an agent outlives the death of each part of the service, and of all of the
   expect(project.turns()).toEqual(ONCE_EACH);
 });
 
+test("the worker's spawner takes the worker with it, and the agent that it started lives on", async () => {
+  const { machine, project } = await underWay();
+  const [worker] = machine.pids(['worker']);
+  expect(await machine.signal(['spawner'])).toBe(1);
+  await eventually(() => machine.pids(['worker'])[0] !== worker);
+  project.mark('go');
+  await project.run();
+  expect(project.turns()).toEqual(ONCE_EACH);
+});
+
 test('an agent that finishes while the service is down is collected', async () => {
   const { machine, project } = await underWay();
   expect((await machine.json(['down'])).attention.join()).toContain('One run is open');

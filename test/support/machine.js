@@ -87,14 +87,23 @@ export class Machine {
     return (await promisify(execFile)(this.env.KEPT_TEMPORAL_CLI, args, options)).stdout;
   }
 
-  /** Sends a signal to the named parts of the service. */
-  async signal(parts, name = 'SIGKILL') {
+  /** The ids of those of the named parts of the service that are alive. */
+  pids(parts) {
     const state = JSON.parse(fs.readFileSync(path.join(this.home, 'service/state.json'), 'utf8'));
     const rows = listProcesses();
-    const live = parts
+    state.spawner = rows.find(
+      (row) => row.parent === state.worker?.pid && !row.hasInEnvironment('PATH='),
+    );
+    return parts
       .map((part) => state[part])
-      .filter((id) => rows.some((row) => row.pid === id?.pid && row.started === id.started));
-    for (const { pid } of live) sendSignal(pid, name);
+      .filter((id) => rows.some((row) => row.pid === id?.pid && row.started === id.started))
+      .map(({ pid }) => pid);
+  }
+
+  /** Sends a signal to the named parts of the service. */
+  async signal(parts, name = 'SIGKILL') {
+    const live = this.pids(parts);
+    for (const pid of live) sendSignal(pid, name);
     return live.length;
   }
 
