@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { Endpoint } from '../cluster/endpoint.js';
-import { present } from '../errors.js';
+import { BadInput, present } from '../errors.js';
 import type { Desk } from '../runs/desk.js';
 import { apiToken } from '../settings/secrets.js';
 import type { Home } from '../storage/home.js';
@@ -26,6 +26,8 @@ export async function askDesk<Call extends keyof Desk>(
     http.IncomingMessage,
   ];
   const answer = await json(response);
+  if (response.statusCode === 404)
+    throw new BadInput("This machine's worker is of another build.\nRestart it: kept worker");
   if (response.statusCode !== 200) throw new Error((answer as { error: string }).error);
   return answer as Awaited<ReturnType<Desk[Call]>>;
 }

@@ -1,7 +1,7 @@
 // Seeing a run: once, or until it ends.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Endpoint } from '../cluster/endpoint.js';
-import { messageOf, present } from '../errors.js';
+import { BadInput, messageOf, NotFound, present } from '../errors.js';
 import { applyProgress, hasEnded, type RunState } from '../protocol/run-state.js';
 import type { Owner } from '../protocol/steps.js';
 import type { RunView } from '../reports/run-view.js';
@@ -44,7 +44,7 @@ export class Observer {
         const view = await this.look(worker, 0, true);
         if (view) return view;
       } catch (error) {
-        if (error instanceof NotClosed) throw error;
+        this.throwIfFinal(error);
         problem = messageOf(error);
         worker = await this.session.findWorkerAgain();
       }
@@ -66,7 +66,7 @@ export class Observer {
         view = await this.look(worker, waitMs, onProgress !== undefined);
         failures = 0;
       } catch (error) {
-        if (error instanceof NotClosed) throw error;
+        this.throwIfFinal(error);
         await sleep(250);
         worker = await this.session.findWorkerAgain();
         if (++failures === 20)
@@ -90,7 +90,7 @@ export class Observer {
       worker,
       'look',
       { run: this.folder.key, waitMs, after: wantsProgress ? this.revision : undefined },
-      AbortSignal.timeout(waitMs + SHOW_TIMEOUT_MS),
+      AbortSignal.timeout(Math.ceil(waitMs) + SHOW_TIMEOUT_MS),
     );
     if (sight.kind === 'ended') return this.endedView();
     if (sight.kind === 'not-closed') {
@@ -104,6 +104,11 @@ export class Observer {
     this.state = applyProgress(this.state, sight.progress);
     this.revision = sight.progress.revision;
     return this.viewer.view(this.state);
+  }
+
+  private throwIfFinal(error: unknown): void {
+    if (error instanceof NotClosed || error instanceof BadInput) throw error;
+    if (!this.folder.exists()) throw new NotFound(`The run's folder is gone: ${this.folder.path}`);
   }
 
   /** Also puts back a report that has been deleted or overwritten. */

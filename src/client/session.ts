@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isGrpcServiceError, ServiceError, type Client } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { Cluster } from '../cluster/cluster.js';
 import { clientFor, type Endpoint } from '../cluster/endpoint.js';
 import { recentWorkers } from '../cluster/pollers.js';
 import { Service } from '../embedded/service.js';
-import { causeOf } from '../cluster/failures.js';
+import { causeOf, isUnanswered } from '../cluster/failures.js';
 import { Caller, type KeptOptions } from './options.js';
 
 export const MAX_TRIES = 20;
@@ -69,7 +69,7 @@ export class Session extends Caller {
       try {
         return await call(link);
       } catch (error) {
-        if (!(error instanceof ServiceError || isGrpcServiceError(error))) throw error;
+        if (!isUnanswered(error)) throw error;
         if (tries === MAX_TRIES)
           throw (
             this.cluster?.explain(error) ??

@@ -78,12 +78,15 @@ async function launch(
     try {
       answer = await askDesk(session.home, worker, 'launch', { run: folder.key, plan: file });
     } catch (cause) {
+      if (cause instanceof BadInput) throw cause;
       if (tries === MAX_TRIES)
         throw new Error(`The run could not start: ${messageOf(cause)}\nSee: kept status`, {
           cause,
         });
       await sleep(25 * tries);
       worker = await session.findWorkerAgain();
+      // If it is Temporal that cannot be reached, this says so.
+      await session.insist(({ client }) => client.workflowService.getSystemInfo({}));
     }
   }
   if (answer.kind !== 'refused') return answer.kind === 'open';

@@ -1,5 +1,5 @@
 // Turning what Temporal throws back into what a workflow said.
-import { ApplicationFailure } from '@temporalio/client';
+import { ApplicationFailure, isGrpcServiceError, ServiceError } from '@temporalio/client';
 import { BadInput, Conflict, messageOf } from '../errors.js';
 import { FAILURES } from '../protocol/names.js';
 
@@ -8,6 +8,11 @@ export function causeOf(error: unknown): string {
   return error instanceof Error && error.cause instanceof Error
     ? causeOf(error.cause)
     : messageOf(error);
+}
+
+/** Whether it is the call to Temporal itself that failed. */
+export function isUnanswered(error: unknown): error is Error {
+  return error instanceof ServiceError || isGrpcServiceError(error);
 }
 
 /** The `type` of the application failure that a workflow or an update failed with. */

@@ -1,6 +1,6 @@
 // The Schedules that kept keeps for itself.
 import { randomUUID } from 'node:crypto';
-import type { Client, WorkflowHandle, WorkflowStartOptions } from '@temporalio/client';
+import type { Client, WorkflowStartOptions } from '@temporalio/client';
 import { readCron } from '../jobs/cron.js';
 import { toTimetable } from '../jobs/spec.js';
 import {
@@ -83,8 +83,8 @@ export async function scheduleBuiltIns(
 }
 
 /** A sweep outside its Schedule. */
-export function startSweep(client: Client, host: string): Promise<WorkflowHandle> {
-  return client.workflow.start(WORKFLOWS.sweep, {
+export async function startSweep(client: Client, host: string): Promise<void> {
+  await client.workflow.start(WORKFLOWS.sweep, {
     workflowId: `sweep@${host}-${randomUUID().slice(0, 8)}`,
     ...startOptions(WORKFLOWS.sweep, host),
   });

@@ -18,19 +18,22 @@ export interface GitResult {
 
 /** What git itself exits with when it cannot go on. */
 const FATAL = 128;
+const MAX_OUTPUT_MB = 256;
 
-/** Throws only if git cannot be started. */
+/** Throws only if git cannot be started, or prints too much. */
 export function execGit({ args, cwd, env, input, idleMs }: GitCall): Promise<GitResult> {
   return new Promise((resolve, reject) => {
     const silence = new AbortController();
     const timer = idleMs ? setTimeout(() => silence.abort(), idleMs) : undefined;
-    const options = { cwd, env, maxBuffer: Infinity, signal: silence.signal };
+    const options = { cwd, env, maxBuffer: MAX_OUTPUT_MB * 2 ** 20, signal: silence.signal };
     const git = execFile('git', args, options, (error, stdout, stderr) => {
       clearTimeout(timer);
       // A git that a signal ended has no exit code.
       const code = error ? (error.code ?? FATAL) : 0;
       if (idleMs && silence.signal.aborted)
         resolve({ code: FATAL, stdout, stderr: `It did not answer for ${prettyMs(idleMs)}.` });
+      else if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
+        reject(new Error(`git printed more than the limit of ${MAX_OUTPUT_MB} MB in ${cwd}.`));
       else if (typeof code === 'string')
         reject(
           new Error(`Cannot run git in ${cwd} (${code}). Is it on PATH, and the folder there?`),

@@ -144,7 +144,7 @@ export class ActiveRun {
       );
       for (const { controller } of steps) controller.abort();
       await Promise.allSettled(steps.map((step) => step.result));
-      await this.idleMoves.finish();
+      if (number === undefined) await this.idleMoves.finish();
       await endFamily(
         `${this.mark}=${this.folder.key}/${number === undefined ? '' : `${number}/`}`,
       );

@@ -6,7 +6,7 @@ import {
   WorkflowFailedError,
   type Client,
 } from '@temporalio/client';
-import { causeOf, typeOf } from '../cluster/failures.js';
+import { causeOf, isUnanswered, typeOf } from '../cluster/failures.js';
 import { messageOf, present } from '../errors.js';
 import {
   ATTRIBUTES,
@@ -58,17 +58,12 @@ export class Desk {
     const runId = folder.owner.read()?.firstRunId ?? (await this.startWorkflow(folder, plan));
     if (!runId) return { kind: 'rival' };
 
-    const waiting = new AbortController();
     let end: { error?: unknown } | undefined;
-    resultOf(this.client, folder.plan.id, runId, waiting.signal).then(
+    resultOf(this.client, folder.plan.id, runId).then(
       () => (end = {}),
       (error: unknown) => (end = { error }),
     );
-    try {
-      while (!folder.isLatest && !end) await sleep(20);
-    } finally {
-      waiting.abort();
-    }
+    while (!folder.isLatest && !end) await sleep(20);
     if (folder.isLatest || folder.ended.read()) return { kind: 'open' };
 
     const error = end?.error;
@@ -99,11 +94,15 @@ export class Desk {
       return { kind: 'open', progress: isCurrent ? progress : undefined };
     }
 
-    const isClosed = (): boolean =>
+    const isClosed =
       folder.settled.read() ??
       (fate.kind === 'ended' && folder.ended.read()?.state.status === fate.state);
-    const reason = isClosed() ? '' : await this.runs.settle(folder).then(() => '', messageOf);
-    return isClosed() ? { kind: 'ended' } : { kind: 'not-closed', reason };
+    try {
+      return { kind: isClosed || (await this.runs.settle(folder)) ? 'ended' : 'open' };
+    } catch (error) {
+      if (isUnanswered(error)) throw error;
+      return { kind: 'not-closed', reason: messageOf(error) };
+    }
   }
 
   private async startWorkflow(folder: RunFolder, plan: string): Promise<string | undefined> {

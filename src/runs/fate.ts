@@ -1,5 +1,4 @@
 // What Temporal says has become of a run's workflow.
-import { setMaxListeners } from 'node:events';
 import { WorkflowNotFoundError, type Client, type WorkflowHandle } from '@temporalio/client';
 import { MESSAGES } from '../protocol/names.js';
 import type { EndState, Progress } from '../protocol/run-state.js';
@@ -61,17 +60,8 @@ export function queryProgress(
 }
 
 /** Waits for a workflow's result, through continue-as-new. */
-export function resultOf(
-  client: Client,
-  workflowId: string,
-  runId: string,
-  abort?: AbortSignal,
-): Promise<unknown> {
-  const wait = (): Promise<unknown> => client.workflow.getHandle(workflowId, runId).result();
-  if (!abort) return wait();
-  // The SDK adds a listener for each long poll, and a run takes many.
-  setMaxListeners(0, abort);
-  return client.withAbortSignal(abort, wait);
+export function resultOf(client: Client, workflowId: string, runId: string): Promise<unknown> {
+  return client.workflow.getHandle(workflowId, runId).result();
 }
 
 /** Settles when the workflow closes, or when the connection is lost. Ask for its fate to learn which. */

@@ -52,7 +52,8 @@ export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): P
       ? await keepWork(run, turn, collected, !outcome)
       : undefined;
   if (work?.finished) {
-    work.draft = await draftCandidate(run, workspace, turn.task, work);
+    // The guess would put a fix on top of its own red candidate.
+    if (turn.role !== 'fix') work.draft = await draftCandidate(run, workspace, turn.task, work);
     workspace.anticipate(step, (work.draft ?? work).commit);
   }
   const isEmpty = (isAcceptedAsIs && !collected.isChanged) || undefined;

@@ -132,6 +132,11 @@ test('behind TLS and an API key, it says what the operator has to do, and then w
     expect(await machine.temporal('workflow', 'describe', '-w', id, '--api-key', apiKey)).toContain(
       'COMPLETED',
     );
+
+    gateway.close();
+    expect(await refusal(machine, ['run', 'plan.md'], { cwd: project.root })).toMatch(
+      /^2: Cannot use Temporal at/,
+    );
   } finally {
     await machine.kept(['down']);
     gateway.close();

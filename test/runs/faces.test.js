@@ -1,11 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { sharedMachine } from '../support/machine.js';
+import { Kept } from '../../dist/client/index.js';
+import { freshMachines, sharedMachine } from '../support/machine.js';
 import { planOf } from '../support/plans.js';
 import { BUG, Project, statesOf } from '../support/project.js';
 import { eventually } from '../support/wait.js';
 
 const machine = sharedMachine();
+const newMachine = freshMachines();
 
 function start(project, { plan = 'plan.md', id = path.basename(project.scene) } = {}) {
   const input = JSON.stringify({ plan: path.join(project.root, plan) });
@@ -102,6 +104,23 @@ test('logs --follow prints until the run ends', async () => {
   await new Promise((resolve) => following.child.stdout.once('readable', resolve));
   project.mark('go');
   expect((await following).stdout).toMatch(/early[^]*late[^]*final, gate/);
+});
+
+test('the client follows a run at any interval, and gives up on one whose folder is gone', async () => {
+  const own = newMachine();
+  const project = new Project(own, [{}]).when('1.implement', 'await never');
+  const kept = new Kept({ home: own.home, env: own.env });
+  try {
+    const run = await kept.start(path.join(project.root, 'plan.md'));
+    let looks = 0;
+    const onProgress = () =>
+      ++looks === 3 && fs.renameSync(path.join(own.home, 'runs'), path.join(own.home, 'moved'));
+    await expect(run.follow({ intervalMs: 100 / 3, onProgress })).rejects.toThrow(
+      "The run's folder is gone",
+    );
+  } finally {
+    await kept.close();
+  }
 });
 
 test('a plan with no gate runs with --no-gates, and its tasks are unverified', async () => {

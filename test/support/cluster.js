@@ -57,6 +57,8 @@ export async function startGateway(folder, address, apiKey) {
   );
   const upstream = http2.connect(`http://${address}`).on('error', () => {});
   const server = http2.createSecureServer({ ca, cert, key, requestCert: true });
+  const sessions = [];
+  server.on('session', (session) => sessions.push(session));
   server.on('stream', (stream, headers) => {
     stream.on('error', () => {});
     const isOperator = /OperatorService|RegisterNamespace/.test(headers[':path']);
@@ -84,6 +86,7 @@ export async function startGateway(folder, address, apiKey) {
     close() {
       upstream.destroy();
       server.close();
+      for (const session of sessions) session.destroy();
     },
   };
 }

@@ -18,6 +18,10 @@ test('output of many megabytes arrives whole', async () => {
   expect((await alias('cat', { input })).stdout === input).toBe(true);
 });
 
+test('endless output is refused', async () => {
+  await expect(alias('yes')).rejects.toThrow('more than the limit of 256 MB');
+});
+
 test('a git that falls silent is ended, and says so', async () => {
   expect(await alias('echo begun; exec sleep 20', { idleMs: 500 })).toMatchObject({
     code: 128,
