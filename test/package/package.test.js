@@ -79,7 +79,7 @@ describe.each([
     const needed = [
       /^(?:package\.json|README\.md|LICENSE|bin\/kept\.js)$/,
       /^demo\/[\w/.-]+\.(?:m?js|json|md|yaml)$/,
-      /^dist\/(?:build\.json|bundle\/LICENSES\.txt)$/,
+      /^dist\/(?:build\.json|bundle\/(?:LICENSES\.txt|[a-z-]+\.cjs))$/,
       /^dist\/(?!cli\/|mcp\/|workflows\/)[\w/-]+\.(?:js|d\.ts|md)$/,
     ];
     const files = fs
