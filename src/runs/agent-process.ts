@@ -16,6 +16,7 @@ import { capLog, readTail } from '../processes/log.js';
 import type { EvidenceRef } from '../protocol/run-state.js';
 import type { TurnRequest } from '../protocol/steps.js';
 import type { Usage } from '../protocol/usage.js';
+import { makeFolder } from '../storage/files.js';
 import { oneLine } from '../text.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { AGENT_PART, CliSession } from './cli-session.js';
@@ -46,6 +47,7 @@ export function runAgent(
     const { settings, lineup, repository } = run.snapshot;
     const agent = present(lineup.agents[turn.agent], 'the agent');
     const stdinFile = step.folder.prompt;
+    makeFolder(step.folder.path);
     if (!fs.existsSync(stdinFile)) writeFileAtomic.sync(stdinFile, await prompt());
 
     const session = 'use' in agent ? new CliSession(run, step.folder, turn, agent) : undefined;

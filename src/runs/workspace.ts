@@ -45,29 +45,27 @@ export class Workspace extends Worktree {
     return this.condition.read()?.setUpFor !== undefined;
   }
 
-  /** Puts the worktree at `commit`, creating it first if need be. A repeated step leaves it as it is. */
+  /** Puts the worktree at `commit`, creating it first if need be. Once the step has started a command, it stays as it is. */
   async enter(step: Step, commit: string): Promise<void> {
-    await step.folder.file<true>('entered').once(async () => {
-      const isThere = (await this.run.idleMoves.take(this.folder)) === commit;
-      if (!this.exists) {
-        await this.run.inTurn(() => this.add(this.run.git, commit));
-        this.condition.write({ leftovers: [] });
-        await this.checkOut(commit);
-      } else if (!isThere) {
-        await this.reset(commit);
-      }
-      const { settings, repository } = this.run.snapshot;
-      for (const name of settings.copy) {
-        const source = path.join(repository.root, name);
-        if (!fs.existsSync(source)) continue;
-        await fs.promises.cp(source, path.join(this.folder, name), {
-          recursive: true,
-          dereference: true,
-          force: false,
-        });
-      }
-      return true;
-    });
+    if (step.folder.parts().length > 0) return;
+    const isThere = (await this.run.idleMoves.take(this.folder)) === commit;
+    if (!this.exists) {
+      await this.run.inTurn(() => this.add(this.run.git, commit));
+      this.condition.write({ leftovers: [] });
+      await this.checkOut(commit);
+    } else if (!isThere) {
+      await this.reset(commit);
+    }
+    const { settings, repository } = this.run.snapshot;
+    for (const name of settings.copy) {
+      const source = path.join(repository.root, name);
+      if (!fs.existsSync(source)) continue;
+      await fs.promises.cp(source, path.join(this.folder, name), {
+        recursive: true,
+        dereference: true,
+        force: false,
+      });
+    }
   }
 
   /** The hand-over to the next step has time to spare for the move that it will ask for. */

@@ -53,6 +53,33 @@ test("the worker's spawner takes the worker with it, and the agent that it start
   expect(project.turns()).toEqual(ONCE_EACH);
 });
 
+test('a new worker leaves what a running gate has built where it is', async () => {
+  const machine = newMachine();
+  const project = new Project(machine, chainOf(1)).when(
+    'gate',
+    '[ "$KEPT_TASK_ID" != 1 ] || { touch built; mark gating; await go; [ -e built ] || exit 1; }',
+  );
+  await project.start();
+  await project.marked('gating');
+  const records = () =>
+    fs
+      .readdirSync(machine.home, { recursive: true })
+      .filter((name) => name.endsWith('process.json'))
+      .map((name) => fs.readFileSync(path.join(machine.home, name), 'utf8'));
+  await eventually(async () => (await project.show()).gates[0].standing === 'binds');
+  await machine.json(['down']);
+  const before = records();
+  await machine.json(['up']);
+  // A worker that watches a command notes its time every so often.
+  await eventually(() => before.some((record) => !records().includes(record)));
+  project.mark('go');
+
+  const run = await project.run();
+
+  expect(run.tasks[0].rungs).toEqual({});
+  expect(project.turns()).toEqual(['1.implement']);
+});
+
 test('an agent that finishes while the service is down is collected', async () => {
   const { machine, project } = await underWay();
   expect((await machine.json(['down'])).attention.join()).toContain('One run is open');
