@@ -19,11 +19,12 @@ import { hasEnded, type Progress } from '../protocol/run-state.js';
 import type { RunRequest } from '../protocol/steps.js';
 import { escapeMarkdown } from '../reports/markdown.js';
 import type { Home } from '../storage/home.js';
-import { fateOf, handleOf, queryProgress, resultOf, type Fate } from './fate.js';
+import { fateOf, handleOf, queryProgress, type Fate } from './fate.js';
 import type { RunHost } from './host.js';
 import { RunFolder } from './run-folder.js';
 
 const QUERY_TIMEOUT_MS = 5000;
+const OPENING_POLL_MS = 40;
 
 export type Launch =
   /** With `rival`, another run of the plan got there first. */
@@ -58,15 +59,12 @@ export class Desk {
     const runId = folder.owner.read()?.firstRunId ?? (await this.startWorkflow(folder, plan));
     if (!runId) return { kind: 'rival' };
 
-    let end: { error?: unknown } | undefined;
-    resultOf(this.client, folder.plan.id, runId).then(
-      () => (end = {}),
-      (error: unknown) => (end = { error }),
-    );
-    while (!folder.isLatest && !end) await sleep(20);
+    const handle = this.client.workflow.getHandle(folder.plan.id, runId);
+    do await sleep(OPENING_POLL_MS);
+    while (!folder.isLatest && (await handle.describe()).status.name === 'RUNNING');
     if (folder.isLatest || folder.ended.read()) return { kind: 'open' };
 
-    const error = end?.error;
+    const error: unknown = await handle.result().catch((failure: unknown) => failure);
     if (!(error instanceof WorkflowFailedError)) throw error;
     const type = typeOf(error);
     if (type === FAILURES.alreadyOpen) return { kind: 'rival' };

@@ -59,12 +59,10 @@ export function queryProgress(
   );
 }
 
-/** Waits for a workflow's result, through continue-as-new. */
-export function resultOf(client: Client, workflowId: string, runId: string): Promise<unknown> {
-  return client.workflow.getHandle(workflowId, runId).result();
-}
-
 /** Settles when the workflow closes, or when the connection is lost. Ask for its fate to learn which. */
 export async function untilClosed(client: Client, owner: Owner): Promise<void> {
-  await resultOf(client, owner.workflowId, owner.runId).catch(() => undefined);
+  await client.workflow
+    .getHandle(owner.workflowId, owner.runId)
+    .result()
+    .catch(() => undefined);
 }
