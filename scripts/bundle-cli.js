@@ -5,7 +5,15 @@ import path from 'node:path';
 import { build } from 'esbuild';
 
 /** Each of these takes long to load, and is loaded when one of its exports is first used. */
-const LAZY = ['@temporalio/client', '@temporalio/common', 'chrono-node/en', 'cron-parser', 'luxon'];
+const LAZY = [
+  '@temporalio/client',
+  '@temporalio/common',
+  'chrono-node/en',
+  'cron-parser',
+  'cronstrue',
+  'luxon',
+  'standardwebhooks',
+];
 
 const require = createRequire(import.meta.url);
 const fileOf = (name) => name.replace('@', '').replace('/', '-');

@@ -19,7 +19,7 @@ const PART_OF_DAY = /\b(?:morning|afternoon|evening|night|tonight|noon|midday|mi
 
 const CLOCK_TIME = /\d ?[ap]\.?m\b|\d[:.]\d\d|\bat \d|o'clock/i;
 /** No clocks change near it, so a length of time can be measured from it. */
-const STEADY_DAY = DateTime.utc(2001, 11, 20);
+const STEADY_DAY = { year: 2001, month: 11, day: 20 };
 const UNCLEAR: [RegExp, string][] = [
   [
     /\b(?:ist|cst|bst|ast)\b/i,
@@ -86,8 +86,9 @@ function fromWords(written: string, now: number, usualZone: string): number {
 
   // Each parse of a cold process costs tens of milliseconds, so most dates get one.
   if (CLOCK_UNITS.test(text) && !/\bat\b/i.test(text)) {
-    const length = parseWhole(text, STEADY_DAY);
-    if (isCounted(length)) return unlessPast(now + wallOf(length).diff(STEADY_DAY).toMillis(), now);
+    const from = DateTime.fromObject(STEADY_DAY, { zone: 'utc' });
+    const length = parseWhole(text, from);
+    if (isCounted(length)) return unlessPast(now + wallOf(length).diff(from).toMillis(), now);
   }
   const parsed = parseWhole(text, wallClock());
   if (isCounted(parsed) || !parsed.isCertain('timezoneOffset'))
