@@ -78,8 +78,11 @@ export function createHostActivities(host: RunHost, tidyUp: () => Promise<void>)
     announce: activity((notice: Notice) => host.announcer.ofTask(notice)),
     runStanding: activity((plan: string) => host.announcer.standing(plan)),
     sweepRuns: activity(async () => {
-      await host.sweep();
-      await tidyUp();
+      try {
+        await host.sweep();
+      } finally {
+        await tidyUp();
+      }
     }),
   };
 }

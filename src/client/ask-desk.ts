@@ -6,15 +6,20 @@ import { BadInput, present } from '../errors.js';
 import type { Desk } from '../runs/desk.js';
 import { apiToken } from '../settings/secrets.js';
 import type { Home } from '../storage/home.js';
+import type { Errand } from './errands.js';
+
+export interface DeskCalls extends Pick<Desk, 'launch' | 'look'> {
+  errand(errand: Errand): Promise<{ result: unknown }>;
+}
 
 /** Calls the desk of this machine's worker, through its HTTP API. `fetch` would take longer to load than this takes. */
-export async function askDesk<Call extends keyof Desk>(
+export async function askDesk<Call extends keyof DeskCalls>(
   home: Home,
   { api }: Endpoint,
   call: Call,
-  input: Parameters<Desk[Call]>[0],
+  input: Parameters<DeskCalls[Call]>[0],
   signal?: AbortSignal,
-): Promise<Awaited<ReturnType<Desk[Call]>>> {
+): Promise<Awaited<ReturnType<DeskCalls[Call]>>> {
   const request = http.request(`${present(api, "the worker's address")}/desk/${call}`, {
     method: 'POST',
     headers: { authorization: `Bearer ${apiToken(home)}` },
@@ -29,5 +34,5 @@ export async function askDesk<Call extends keyof Desk>(
   if (response.statusCode === 404)
     throw new BadInput("This machine's worker is of another build.\nRestart it: kept worker");
   if (response.statusCode !== 200) throw new Error((answer as { error: string }).error);
-  return answer as Awaited<ReturnType<Desk[Call]>>;
+  return answer as Awaited<ReturnType<DeskCalls[Call]>>;
 }

@@ -1,14 +1,13 @@
 // What `kept status` has to tell, apart from the state of the service itself.
 import type { Endpoint } from '../cluster/endpoint.js';
+import { causeOf } from '../cluster/failures.js';
 import { messageOf } from '../errors.js';
 import { JobFolder } from '../firings/job-folder.js';
-import { ATTRIBUTES } from '../protocol/names.js';
 import { RunFolder } from '../runs/run-folder.js';
 import { readUserSettings } from '../settings/user.js';
 import type { Home } from '../storage/home.js';
 import { shellWord, some } from '../text.js';
 import { Inbox } from '../topics/inbox.js';
-import { causeOf } from '../cluster/failures.js';
 import { ownerOf } from './observe.js';
 import type { Session } from './session.js';
 
@@ -55,39 +54,12 @@ function failedRuns(home: Home): string[] {
     : [];
 }
 
-/** What to look for in Temporal, and what to say of each workflow that is found. */
-const TROUBLES: [query: string, describe: (id: string) => string][] = [
-  [
-    "TemporalReportedProblems IN ('category=WorkflowTaskFailed')",
-    (id) =>
-      `This build cannot replay the workflow ${id}. Go back to the build that started it, or end it with: temporal workflow terminate -w ${id}`,
-  ],
-  [
-    `${ATTRIBUTES.state.name} = 'undelivered'`,
-    (id) =>
-      `The reminder of the commitment ${id} is undelivered. Mend its topic, then: kept commitment resend ${id}`,
-  ],
-];
-const MAX_TOLD = 10;
-
 export async function troubledWorkflows(session: Session, endpoint: Endpoint): Promise<string[]> {
-  const { client } = await session.attach(endpoint);
-  const search = async ([query, describe]: (typeof TROUBLES)[number]): Promise<string[]> => {
-    const found: string[] = [];
-    for await (const { workflowId } of client.workflow.list({
-      query: `ExecutionStatus = 'Running' AND ${query}`,
-      pageSize: MAX_TOLD + 1,
-    })) {
-      if (found.length === MAX_TOLD) return [...found, 'There are more like these.'];
-      found.push(describe(shellWord(workflowId)));
-    }
-    return found;
-  };
-  try {
-    return (
-      await client.withDeadline(Date.now() + 3000, () => Promise.all(TROUBLES.map(search)))
-    ).flat();
-  } catch (error) {
-    return [`Cannot use Temporal: ${causeOf(error)}`];
-  }
+  return session
+    .delegate(
+      { name: 'findTroubles' },
+      async (call) => call(await session.attach(endpoint)),
+      endpoint,
+    )
+    .catch((error: unknown) => [`Cannot use Temporal: ${causeOf(error)}`]);
 }

@@ -1,12 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import {
-  WithStartWorkflowOperation,
-  WorkflowExecutionAlreadyStartedError,
-  WorkflowNotFoundError,
-  type Client,
-} from '@temporalio/client';
+import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import * as z from 'zod';
-import { fromMemo, searchCommitments } from '../commitments/search.js';
+import { asUsersError } from '../cluster/failures.js';
+import { searchCommitments } from '../commitments/search.js';
 import { readDate, readTerms, termsInput } from '../commitments/terms.js';
 import { rebootWarning } from '../embedded/autostart.js';
 import { Conflict, NotFound, parseInput } from '../errors.js';
@@ -16,19 +12,15 @@ import {
   begin,
   COMMITMENT_MESSAGES as NAMES,
   isUndelivered,
-  type Carried,
   type Commitment,
   type CommitmentInput,
   type PassOutcome,
   type RunTie,
 } from '../protocol/commitment.js';
-import { SHARED_QUEUE, WORKFLOW_TASK_TIMEOUT_MS, WORKFLOWS } from '../protocol/names.js';
-import { escapeMarkdown } from '../reports/markdown.js';
 import { INBOX } from '../settings/topics.js';
 import { readUserSettings } from '../settings/user.js';
 import { digest } from '../storage/digest.js';
 import { oneLine } from '../text.js';
-import { asUsersError } from '../cluster/failures.js';
 import type { Session } from './session.js';
 
 const MAX_PASS = 25;
@@ -88,7 +80,9 @@ export class Commitments {
     // A cluster's workers have settings of their own, so one of them has to check the topic.
     const begun = this.session.cluster ? undefined : begin(id, terms, tie, Date.now());
     const created = await this.session
-      .ask(({ client }) => start(client, id, request, begun))
+      .delegate({ name: 'startCommitment', input: { id, request, begun } }, (call) =>
+        this.session.ask(call),
+      )
       .catch(asUsersError);
     return { ...this.noted(created ?? (await this.show(id))), warnings };
   }
@@ -181,24 +175,9 @@ export class Commitments {
 
   private find(id: string): Promise<Commitment | undefined> {
     if (!id || id.length > 250) return Promise.resolve(undefined);
-    return this.session.insist(async ({ client }) => {
-      const handle = client.workflow.getHandle(id);
-      try {
-        const execution = await handle.describe();
-        if (execution.type !== WORKFLOWS.commitment) return undefined;
-        const noted = fromMemo(execution);
-        // The memo is a step behind only while an attempt is under way.
-        const isCurrent =
-          execution.status.name !== 'RUNNING' ||
-          (noted && !execution.raw.pendingActivities?.length);
-        return isCurrent
-          ? noted
-          : ((await handle.query<Commitment | null>(NAMES.show)) ?? undefined);
-      } catch (error) {
-        if (error instanceof WorkflowNotFoundError) return undefined;
-        throw error;
-      }
-    });
+    return this.session.delegate({ name: 'findCommitment', input: id }, (call) =>
+      this.session.insist(call),
+    );
   }
 
   private async update(
@@ -225,39 +204,5 @@ export class Commitments {
     throw new Conflict(
       `The commitment is already ${commitment.status}.\nFor a new promise: kept commitment add`,
     );
-  }
-}
-
-/** `undefined` if one with this id has come and gone. */
-async function start(
-  client: Client,
-  workflowId: string,
-  request: CommitmentInput,
-  begun: Carried | undefined,
-): Promise<Commitment | undefined> {
-  const startWorkflowOperation = new WithStartWorkflowOperation(WORKFLOWS.commitment, {
-    workflowId,
-    args: begun ? [request, begun] : [request],
-    taskQueue: SHARED_QUEUE,
-    workflowIdConflictPolicy: 'USE_EXISTING',
-    workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',
-    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
-    staticSummary: escapeMarkdown([...request.text].slice(0, 80).join('')),
-  });
-  // Its failure is also the update's, which is the one that is reported.
-  startWorkflowOperation.workflowHandle().catch(() => undefined);
-  try {
-    const created = await client.workflow.executeUpdateWithStart<
-      () => Promise<Commitment>,
-      Commitment,
-      []
-    >(NAMES.confirm, { startWorkflowOperation });
-    // Its reminder is for any worker that is free, and need not first wait for the one that has it cached.
-    const request = { namespace: client.options.namespace, execution: { workflowId } };
-    await client.workflowService.resetStickyTaskQueue(request).catch(() => undefined);
-    return created;
-  } catch (error) {
-    if (error instanceof WorkflowExecutionAlreadyStartedError) return undefined;
-    throw error;
   }
 }

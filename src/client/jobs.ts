@@ -4,6 +4,7 @@ import path from 'node:path';
 import { WorkflowFailedError, type ScheduleDescription } from '@temporalio/client';
 import pLimit from 'p-limit';
 import writeFileAtomic from 'write-file-atomic';
+import { causeOf } from '../cluster/failures.js';
 import { readWhen } from '../commitments/when.js';
 import { rebootWarning } from '../embedded/autostart.js';
 import { BadInput, messageOf, NotFound } from '../errors.js';
@@ -24,7 +25,6 @@ import { digest } from '../storage/digest.js';
 import { makeFolder } from '../storage/files.js';
 import { readUserFile } from '../storage/user-file.js';
 import { oneLine } from '../text.js';
-import { causeOf } from '../cluster/failures.js';
 import {
   viewOfBuiltIn,
   viewOfFiring,

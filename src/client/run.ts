@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
+import { asUsersError, typeOf } from '../cluster/failures.js';
 import { EXTRA_POSITIONS } from '../protocol/extras.js';
 import { BadInput } from '../errors.js';
 import { FAILURES, MESSAGES } from '../protocol/names.js';
@@ -10,7 +11,6 @@ import { planArgument } from '../reports/outcome.js';
 import { allSteps, type RunView } from '../reports/run-view.js';
 import { handleOf } from '../runs/fate.js';
 import type { RunFolder } from '../runs/run-folder.js';
-import { asUsersError, typeOf } from '../cluster/failures.js';
 import { landRun, type Landing, type LandOptions } from './land.js';
 import { listLogs, type LogEntry } from './logs.js';
 import { Observer, ownerOf, type FollowOptions } from './observe.js';

@@ -2,13 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { Cluster } from '../cluster/cluster.js';
 import { clientFor, type Endpoint } from '../cluster/endpoint.js';
+import { causeOf, isUnanswered } from '../cluster/failures.js';
 import { recentWorkers } from '../cluster/pollers.js';
 import { Service } from '../embedded/service.js';
-import { causeOf, isUnanswered } from '../cluster/failures.js';
+import { askDesk } from './ask-desk.js';
+import { runErrand, type Errand, type ErrandName, type ResultOf } from './errands.js';
 import { Caller, type KeptOptions } from './options.js';
 
 export const MAX_TRIES = 20;
 const ANSWER_TIMEOUT_MS = 20_000;
+const ERRAND_TIMEOUT_MS = 1000;
 
 export interface Connected extends Endpoint {
   client: Client;
@@ -59,7 +62,7 @@ export class Session extends Caller {
   }
 
   async connect(): Promise<Connected> {
-    return this.own ?? this.attach(await this.find());
+    return this.attach(await this.find());
   }
 
   /** Makes a call that is safe to repeat, and repeats it if the server dies under it. */
@@ -76,7 +79,7 @@ export class Session extends Caller {
             new Error(`Temporal keeps refusing a call: ${causeOf(error)}`, { cause: error })
           );
         await sleep(25 * tries);
-        link = this.own ?? (await this.attach(await this.findAgain()));
+        link = await this.attach(await this.findAgain());
       }
     }
   }
@@ -93,7 +96,27 @@ export class Session extends Caller {
     return Promise.race([this.insist(call), silence]);
   }
 
+  /**
+   * Hands an errand to this machine's worker, unless this session is connected itself. If that
+   * fails or is slow, `directly` makes the same call, and so gives the error that is to be shown.
+   */
+  async delegate<Name extends ErrandName>(
+    errand: Errand<Name>,
+    directly: (call: (link: Connected) => Promise<ResultOf<Name>>) => Promise<ResultOf<Name>>,
+    endpoint?: Endpoint,
+  ): Promise<ResultOf<Name>> {
+    const worker = this.own || this.current ? undefined : (endpoint ?? (await this.find()));
+    const signal = AbortSignal.timeout(ERRAND_TIMEOUT_MS);
+    const answer =
+      worker?.api &&
+      (await askDesk(this.home, worker, 'errand', errand, signal).catch(() => undefined));
+    return answer
+      ? (answer.result as ResultOf<Name>)
+      : directly(({ client }) => runErrand(client, errand));
+  }
+
   attach(target: Endpoint): Promise<Connected> {
+    if (this.own) return Promise.resolve(this.own);
     this.current = Promise.resolve(this.current).then(async (known) => {
       if (known?.address === target.address && known.namespace === target.namespace)
         return { ...known, ...target };

@@ -18,6 +18,8 @@ import {
   createOutboxActivities,
   createReminderActivities,
 } from '../activities/messages.js';
+import type { DeskCalls } from '../client/ask-desk.js';
+import { runErrand } from '../client/errands.js';
 import { Kept } from '../client/kept.js';
 import type { Target } from '../cluster/endpoint.js';
 import { identityOf } from '../cluster/pollers.js';
@@ -100,11 +102,11 @@ export async function serve(
   const runs = new RunHost(home, client, new Announcer(home, client, outbox), warn);
   const jobs = new JobHost(home, client, host, outbox, warn);
   const tidyUp = async (): Promise<void> => {
+    await renewSchedules(client, home, host);
     await outbox.prune();
     await jobs.sweep();
     await new Meter(home).prune();
     for (const folder of ['stops', 'advisories']) await removeOlderThan(home.path(folder), 90);
-    await renewSchedules(client, home, host);
     await emptyTrash(home);
   };
 
@@ -147,7 +149,12 @@ export async function serve(
   await Promise.all([runs.resume(), jobs.resume()]);
   const running = Promise.all(workers.map((worker) => worker.run()));
   const link = { client, address, namespace, host, ui: null, api: `http://127.0.0.1:${api}` };
-  await serveApi(home, new Kept({ cwd: '/' }, link), new Desk(home, client, host, runs), api);
+  const desk = new Desk(home, client, host, runs);
+  await serveApi(home, api, new Kept({ cwd: '/' }, link), {
+    launch: (request) => desk.launch(request),
+    look: (request) => desk.look(request),
+    errand: async (errand) => ({ result: await runErrand(client, errand) }),
+  });
   onReady();
   // Besides catching up, it spares the first run or reminder the cost of being the worker's first workflow.
   startSweep(client, host).catch((error: unknown) => warn(`Could not sweep: ${messageOf(error)}`));
@@ -161,13 +168,12 @@ export async function serve(
 
 async function schedule(client: Client, home: Home, host: string): Promise<void> {
   await scheduleBuiltIns(client, host, readUserSettings(home));
-  await renewSchedules(client, home, host);
 }
 
-async function serveApi(home: Home, kept: Kept, desk: Desk, port: number): Promise<void> {
+async function serveApi(home: Home, port: number, kept: Kept, desk: DeskCalls): Promise<void> {
   apiToken(home);
-  const { fetch } = createApp(kept, () => apiToken(home))
-    .post('/desk/launch', async (call) => call.json(await desk.launch(await call.req.json())))
-    .post('/desk/look', async (call) => call.json(await desk.look(await call.req.json())));
-  await once(serveHttp({ fetch, port, hostname: '127.0.0.1' }), 'listening');
+  const app = createApp(kept, () => apiToken(home));
+  for (const name of Object.keys(desk) as (keyof DeskCalls)[])
+    app.post(`/desk/${name}`, async (call) => call.json(await desk[name](await call.req.json())));
+  await once(serveHttp({ fetch: app.fetch, port, hostname: '127.0.0.1' }), 'listening');
 }

@@ -108,3 +108,22 @@ test('in every attempt: a crash loop buys no sixth', async () => {
   });
   expect(ops.requests.length).toBeLessThanOrEqual(5);
 });
+
+test('with the worker frozen, status answers, and a commitment that is added meanwhile exists once', async () => {
+  const listed = async (text) =>
+    (await machine.json(['commitment', 'list'])).filter((one) => one.text === text);
+  await machine.signal(['worker'], 'SIGSTOP');
+  const adding = machine.json(['commitment', 'add', 'Mulch', '--at', 'in 3 days']);
+  try {
+    expect((await machine.json(['status'])).attention.join()).not.toContain('Cannot use Temporal');
+    const query = "WorkflowType = 'commitment' AND KeptKind IS NULL";
+    await eventually(async () =>
+      (await machine.temporal('workflow', 'list', '--query', query)).includes('Running'),
+    );
+  } finally {
+    await machine.signal(['worker'], 'SIGCONT');
+  }
+  const { id } = await adding;
+  await eventually(async () => (await listed('Mulch')).length > 0);
+  expect(await listed('Mulch')).toMatchObject([{ id, status: 'pending' }]);
+});

@@ -34,12 +34,29 @@ test('the command echoes the instant, warns of reboots, and a key gives one comm
   });
 });
 
+test("adding, showing and status do without Temporal's client, which a list loads", async () => {
+  const probe = `${machine.folder}/probe.cjs`;
+  fs.writeFileSync(probe, "process.on('exit', () => console.error(Object.keys(require.cache)));");
+  const loadsClient = async (...args) => {
+    const env = { NODE_OPTIONS: `--require "${probe}"` };
+    const { code, stderr } = await machine.kept(args, { env });
+    expect(code).toBe(0);
+    return stderr.includes('temporalio-client');
+  };
+  const { id } = (await api('POST /commitments', promise)).body;
+  expect(await loadsClient('commitment', 'add', 'Weed', '--at', 'in 3 days')).toBe(false);
+  expect(await loadsClient('commitment', 'show', id)).toBe(false);
+  expect(await loadsClient('status')).toBe(false);
+  expect(await loadsClient('commitment', 'list')).toBe(true);
+});
+
 test('HTTP wants its token, names a bad field, and has a limit', async () => {
   const { id } = (await api('POST /commitments', promise)).body;
   const cases = [
     [200, undefined, 'GET /health', undefined, {}],
     [401, undefined, 'GET /openapi.json', undefined, {}],
     [401, undefined, 'POST /desk/launch', { run: 'abcdef', plan: '/plan.md' }, {}],
+    [401, undefined, 'POST /desk/errand', { name: 'findTroubles' }, {}],
     [401, undefined, 'POST /commitments', promise, { authorization: 'Bearer wrong' }],
     [400, 'checkInAt', 'POST /commitments', { ...promise, checkInAt: '03/04' }],
     [400, 'topic', 'POST /commitments', { ...promise, topic: 'constructor' }],
