@@ -43,6 +43,7 @@ import { emptyTrash } from '../storage/trash.js';
 import { Courier } from '../topics/courier.js';
 import { Outbox } from '../topics/outbox.js';
 import { delegateSpawns } from './delegate-spawns.js';
+import { InlineWorker } from './inline-worker.js';
 
 /** Where a worker serves. */
 export interface Post extends Target {
@@ -70,8 +71,6 @@ const warn = (message: string): void => logger.warn(message);
 export function installRuntime(metrics?: string): void {
   // The heap would otherwise grow fourfold between collections.
   v8.setFlagsFromString('--heap-growing-percent=50');
-  // For workflows only, whose contexts are yet to be made: the SDK maps a stack for their every promise.
-  v8.setFlagsFromString('--stack-trace-limit=0');
   Runtime.install({
     logger,
     telemetryOptions: metrics ? { metrics: { prometheus: { bindAddress: metrics } } } : {},
@@ -119,7 +118,7 @@ export async function serve(
     maxHeartbeatThrottleInterval: '600ms',
   } as const;
   const workers = await Promise.all([
-    Worker.create({
+    InlineWorker.create({
       ...common,
       taskQueue: SHARED_QUEUE,
       workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
@@ -130,8 +129,7 @@ export async function serve(
       },
       maxCachedWorkflows: 300,
       // In a burst of reminders, this puts those still to be sent ahead of the stamps of those that have gone.
-      maxConcurrentWorkflowTaskPolls: 20,
-      nonStickyToStickyPollRatio: 0.7,
+      nonStickyToStickyPollRatio: 0.8,
       // How long a killed worker's workflows wait for it before another takes them.
       stickyQueueScheduleToStartTimeout: '1s',
     }),
