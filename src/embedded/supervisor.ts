@@ -149,7 +149,8 @@ function startServer(ports: Ports, env: NodeJS.ProcessEnv, output: number): Chil
   backUpIfBinaryChanged(home, binary);
   state.servesUi = isUiWanted();
   const child = spawn(binary, serverArguments(home, ports, state.servesUi), {
-    env,
+    // A third fewer collections, for 15 MB.
+    env: { ...env, GOGC: '150' },
     stdio: ['ignore', output, output],
   });
 
