@@ -119,16 +119,23 @@ export class Worktree {
   }
 
   /** Stages everything in the worktree, committed or not, and tells how it differs from `base`. */
-  async stageAll(base: string): Promise<Change[]> {
+  async stageAll(base: string): Promise<{ changes: Change[]; tree: string }> {
     this.removeLocks();
     const { code } = await this.git.attempt(['add', '--all']);
-    const changes = await this.stagedSince(base);
+    const [changes, tree] = await Promise.all([
+      this.stagedSince(base),
+      code === 0 && this.stagedTree(),
+    ]);
     const links = changes.filter((change) => change.isNewLink).map((change) => change.file);
-    if (code === 0 && links.length === 0) return changes;
+    if (tree && links.length === 0) return { changes, tree };
 
     await this.flattenNestedRepositories(links);
     await this.git.run(['add', '--all']);
-    return this.stagedSince(base);
+    return { changes: await this.stagedSince(base), tree: await this.stagedTree() };
+  }
+
+  stagedTree(): Promise<string> {
+    return this.git.run(['write-tree']);
   }
 
   /** git would record a nested repository as a link to nowhere, and none of its files. */

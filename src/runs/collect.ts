@@ -63,11 +63,9 @@ export async function collect(
   if (agent && 'use' in agent) await workspace.removePlaceholders();
   const staged = await workspace.stageAll(turn.onto);
   const isLocal = await localTo(run, workspace, turn);
-  const changes = staged.filter((change) => !isLocal(change));
-  await workspace.unstage(
-    staged.filter(isLocal).map(({ file }) => file),
-    turn.onto,
-  );
+  const changes = staged.changes.filter((change) => !isLocal(change));
+  const local = staged.changes.filter(isLocal).map(({ file }) => file);
+  await workspace.unstage(local, turn.onto);
   const inSubmodules = await setAsideSubmoduleWork(run, workspace, turn, isLocal);
   const deletedTests =
     turn.role === 'fix'
@@ -84,7 +82,8 @@ export async function collect(
   );
   const ignored = await workspace.ignoredAmong(listed);
 
-  const tree = await workspace.git.run(['write-tree']);
+  const isAnyUnstaged = local.length + inSubmodules.length + deletedTests.length > 0;
+  const tree = isAnyUnstaged ? await workspace.stagedTree() : staged.tree;
   const { gates, settings } = run.snapshot;
   const guarded = { gates, protect: settings.protect, taskText: task?.text ?? '' };
   const violations = [
