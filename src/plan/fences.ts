@@ -1,6 +1,6 @@
 // Reading code fences as their author meant them. CommonMark knows neither a fence inside another of
 // the same length nor one that was never closed, and in both cases it takes the next tasks for code.
-import { BY_NUMBER, canonical, readNumberLabel, readTaskLabel } from './labels.js';
+import { canonical, compareIds, readNumberLabel, readTaskLabel } from './labels.js';
 import { markBlocks, plainText, readItem, readLines, type Line } from './markdown.js';
 import { PLAN_LIMITS, type Problems } from './plan.js';
 
@@ -184,7 +184,6 @@ function judge(
 
 function isBetween(before: string | undefined, id: string, after: string | undefined): boolean {
   if (!before || !after) return false;
-  const isBefore = (a: string, b: string): boolean =>
-    BY_NUMBER.compare(canonical(a), canonical(b)) < 0;
+  const isBefore = (a: string, b: string): boolean => compareIds(canonical(a), canonical(b)) < 0;
   return isBefore(before, id) && isBefore(id, after);
 }

@@ -63,4 +63,9 @@ export function isPartOf(id: string, whole: string): boolean {
   return `${canonical(id)}.`.startsWith(`${canonical(whole)}.`);
 }
 
-export const BY_NUMBER = new Intl.Collator('en', { numeric: true });
+let collator: Intl.Collator | undefined;
+
+/** Orders ids as people do, 2 before 10. */
+export function compareIds(a: string, b: string): number {
+  return (collator ??= new Intl.Collator('en', { numeric: true })).compare(a, b);
+}

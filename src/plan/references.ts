@@ -1,5 +1,5 @@
 import { entriesOf, type Field } from './fields.js';
-import { BY_NUMBER, canonical, ID, ID_END } from './labels.js';
+import { canonical, compareIds, ID, ID_END } from './labels.js';
 import { plainText } from './markdown.js';
 import type { Problems } from './plan.js';
 import { AND, NONE, PHASE, TASK, WAVE } from './vocabulary.js';
@@ -159,7 +159,7 @@ export class References {
   private between(from: number, to: number): number[] {
     if (from === to) return [from];
     this.sorted ??= range(0, this.ids.length - 1).sort((a, b) =>
-      BY_NUMBER.compare(canonical(this.ids[a] ?? ''), canonical(this.ids[b] ?? '')),
+      compareIds(canonical(this.ids[a] ?? ''), canonical(this.ids[b] ?? '')),
     );
     return this.sorted.slice(this.sorted.indexOf(from), this.sorted.indexOf(to) + 1);
   }

@@ -83,13 +83,15 @@ export async function takeSnapshot({
 }: SnapshotRequest): Promise<Snapshot> {
   const git = new Git(repository.root, env);
   const head = requireHead(git);
-  const [{ plan, gates, setup, ...project }, base, uncommitted, branch, authorship] =
+  // git works while the plan is parsed.
+  const [base, uncommitted, branch, authorship, { plan, gates, setup, ...project }] =
     await Promise.all([
-      readProject({ file, shownAs, repository, env, order }),
       head,
       uncommittedFiles(git),
       currentBranch(git),
-      head.then(() => readAuthorship(git)),
+      // Without a commit signing fails too, but is not the cause.
+      readAuthorship(git).finally(() => head),
+      readProject({ file, shownAs, repository, env, order }),
     ]);
   const settingsFile = path.join(repository.root, PROJECT_FILE);
   const planPath = planPathIn(repository, file);

@@ -99,10 +99,14 @@ export function readUserSettings(home: Home): UserSettings {
   const written = parseSettings(text, file, schema, (key, value) =>
     key === 'topics' ? value : expand(value, variables, home),
   );
+  let zone = written.timezone;
   const settings: UserSettings = {
     ...written,
     host: written.host ?? firstHost,
-    timezone: written.timezone ?? systemTimeZone(),
+    // The system's takes long to look up, and most commands need none.
+    get timezone(): string {
+      return (zone ??= systemTimeZone());
+    },
     topics: new Map(Object.entries({ [INBOX]: DEFAULT_INBOX, ...written.topics })),
     variableNames,
     secretNames: [

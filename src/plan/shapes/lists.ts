@@ -1,7 +1,7 @@
 // Plans with a checkbox for each task. spec-kit and Kiro give each an id; a plain checklist does not.
 import {
-  BY_NUMBER,
   canonical,
+  compareIds,
   isPartOf,
   readNumberLabel,
   readTaskLabel,
@@ -48,7 +48,7 @@ function withoutChecks(boxes: Box[]): Box[] {
   let last: string | undefined;
   return boxes.filter(({ label, isNamedTask, checkOf }) => {
     const id = label && canonical(label.id);
-    const carriesOn = id && last && BY_NUMBER.compare(id, last) > 0 && /^f?\d/.test(id);
+    const carriesOn = id && last && compareIds(id, last) > 0 && /^f?\d/.test(id);
     const isWork = isNamedTask || !checkOf || (carriesOn && !/criteria/i.test(checkOf.text));
     if (isWork && id) last = id;
     return isWork;
