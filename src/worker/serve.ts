@@ -129,6 +129,7 @@ export async function serve(
       },
       maxCachedWorkflows: 300,
       // In a burst of reminders, this puts those still to be sent ahead of the stamps of those that have gone.
+      maxConcurrentWorkflowTaskPolls: 10,
       nonStickyToStickyPollRatio: 0.8,
       // How long a killed worker's workflows wait for it before another takes them.
       stickyQueueScheduleToStartTimeout: '1s',
