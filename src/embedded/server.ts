@@ -15,6 +15,8 @@ const DATABASE = 'temporal.db';
 // The defaults suit a shared cluster: with them a hand-over takes 200 ms and a timer is a second late.
 const DYNAMIC_CONFIG = {
   'history.transferProcessorMaxPollRPS': 1000,
+  // The default spares the server some work, but makes a reminder up to 300 ms late beside a busy run.
+  'history.timerProcessorMaxPollRPS': 1000,
   'history.timerProcessorMaxTimeShift': '10ms',
   // The server's own clock stands still while a laptop sleeps. This is how soon it looks at the real one.
   'history.timerProcessorMaxPollInterval': '15s',
