@@ -149,7 +149,7 @@ function startServer(ports: Ports, env: NodeJS.ProcessEnv, output: number): Chil
   backUpIfBinaryChanged(home, binary);
   state.servesUi = isUiWanted();
   const child = spawn(binary, serverArguments(home, ports, state.servesUi), {
-    // A third fewer collections, for 15 MB.
+    // A third fewer collections, for about 20 MB.
     env: { ...env, GOGC: '150' },
     stdio: ['ignore', output, output],
   });
