@@ -1,21 +1,48 @@
+import vm from 'node:vm';
 import { Worker } from '@temporalio/worker';
-import { globalHandlers } from '@temporalio/worker/lib/workflow/vm-shared';
+import {
+  globalHandlers,
+  toDeadlockErrorIfVmTimeout,
+} from '@temporalio/worker/lib/workflow/vm-shared';
 
 type Create = (typeof Worker)['createWorkflowCreator'];
 
+const caller = vm.createContext();
+const CALL = new vm.Script('work()');
+
+/** Throws if the part of `work` before its first wait takes longer than `timeout`. */
+function within<T>(timeout: number, work: () => T): T {
+  caller['work'] = work;
+  try {
+    return CALL.runInContext(caller, { timeout }) as T;
+  } catch (error) {
+    throw toDeadlockErrorIfVmTimeout(error, timeout);
+  }
+}
+
 /**
  * A worker whose workflows' sandbox is on the main thread. A thread of their own costs a second heap,
- * and copies every activation twice. The SDK still fails a workflow task that does not yield in 5 s.
+ * and copies every activation twice. A workflow task that does not yield in 5 s still fails.
  */
 export class InlineWorker extends Worker {
   protected static override async createWorkflowCreator(
     ...[bundle, options, logger]: Parameters<Create>
   ): ReturnType<Create> {
-    // Here, `debugMode` only chooses the thread.
-    const inline = { ...options, debugMode: true };
+    // Here, `debugMode` only chooses the thread. Each time limit starts a thread too, and the SDK
+    // would set one for every call into the sandbox, so there is one around each activation instead.
+    const inline = { ...options, debugMode: true, isolateExecutionTimeoutMs: undefined as never };
     const creator = await super.createWorkflowCreator(bundle, inline, logger);
     // For its stack trace query, the SDK would inspect every promise of the process.
     globalHandlers.uninstall();
-    return creator;
+    return {
+      destroy: () => creator.destroy(),
+      createWorkflow: async (creation) => {
+        const workflow = await creator.createWorkflow(creation);
+        const activate = workflow.activate.bind(workflow);
+        workflow.activate = (activation) =>
+          within(options.isolateExecutionTimeoutMs, () => activate(activation));
+        return workflow;
+      },
+    };
   }
 }
