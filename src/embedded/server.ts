@@ -17,7 +17,10 @@ const DYNAMIC_CONFIG = {
   'history.transferProcessorMaxPollRPS': 1000,
   // The default spares the server some work, but makes a reminder up to 300 ms late beside a busy run.
   'history.timerProcessorMaxPollRPS': 1000,
-  'history.timerProcessorMaxTimeShift': '10ms',
+  // Otherwise three reads of the timers within a second count as a jam, and set off a clean-up.
+  'history.queueReaderStuckCriticalAttempts': 0,
+  // Timers are read this far ahead, and so none is shorter.
+  'history.timerProcessorMaxTimeShift': '50ms',
   // The server's own clock stands still while a laptop sleeps. This is how soon it looks at the real one.
   'history.timerProcessorMaxPollInterval': '15s',
   'system.enableActivityEagerExecution': true,
