@@ -107,13 +107,14 @@ export class Service {
   }
 
   private wantedSpec(): ServiceSpec {
-    const { host, ui, variableNames, digest, timezone } = readUserSettings(this.home);
+    const settings = readUserSettings(this.home);
+    const { host, ui, variableNames, digest } = settings;
     rememberVariables(this.home, variableNames, process.env);
     return {
       build: buildName(),
       host: hostWhileOpen(this.home, this.files.state.read()?.spec.host, host),
       alwaysServesUi: ui,
-      digest: digest ? `${digest.at} ${timezone}` : '',
+      digest: digest ? `${digest.at} ${settings.timezone}` : '',
     };
   }
 
