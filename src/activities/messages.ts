@@ -1,4 +1,5 @@
 import { Context } from '@temporalio/activity';
+import { unstick } from '../cluster/sticky.js';
 import { readDate, readTerms } from '../commitments/terms.js';
 import { wordReminder, wordUndelivered } from '../commitments/wording.js';
 import type { Commitment, ReminderRequest, Terms } from '../protocol/commitment.js';
@@ -52,16 +53,19 @@ export function createLocalActivities(home: Home, courier: Courier): LocalActivi
 export function createReminderActivities(home: Home, courier: Courier): ReminderActivities {
   const zone = (): string => userSettingsOrDefaults(home).timezone;
   return {
-    sendReminder: activity((request: ReminderRequest) => {
+    sendReminder: activity(async (request: ReminderRequest) => {
       const { kind, key, commitment } = request;
       const text = wordReminder(request, Date.now(), zone());
-      return sendOnce(courier, {
+      const result = await sendOnce(courier, {
         id: messageId(key),
         topic: commitment.topic,
         kind,
         text,
         commitmentId: commitment.id,
       });
+      // In a burst, this puts the stamp behind the reminders that are still to be sent.
+      await unstick(Context.current().client, commitment.id);
+      return result;
     }),
     noteUndelivered: activity((commitment: Commitment, key: string) =>
       putInInbox(courier, key, {

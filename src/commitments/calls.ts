@@ -5,6 +5,7 @@ import {
   WorkflowNotFoundError,
   type Client,
 } from '@temporalio/client';
+import { unstick } from '../cluster/sticky.js';
 import {
   COMMITMENT_MESSAGES as NAMES,
   type Carried,
@@ -37,10 +38,8 @@ export async function startCommitment(
       Commitment,
       []
     >(NAMES.confirm, { startWorkflowOperation });
-    // Its reminder is for any worker that is free, and need not first wait for the one that has it cached.
-    await client.workflowService
-      .resetStickyTaskQueue({ namespace: client.options.namespace, execution: { workflowId: id } })
-      .catch(() => undefined);
+    // Its reminder is for any worker that is free.
+    await unstick(client, id);
     return created;
   } catch (error) {
     if (error instanceof WorkflowExecutionAlreadyStartedError) return undefined;

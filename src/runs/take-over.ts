@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import { unstick } from '../cluster/sticky.js';
 
 const STARTED = 2;
 
@@ -7,8 +8,7 @@ const STARTED = 2;
  * timeouts, one after another. Call it before this worker takes any activity of its own.
  */
 export async function takeOver(client: Client, workflowId: string): Promise<void> {
-  const { namespace } = client.options;
-  await client.workflowService.resetStickyTaskQueue({ namespace, execution: { workflowId } });
+  await unstick(client, workflowId);
   const { runId, raw } = await client.workflow.getHandle(workflowId).describe();
   const lost = (raw.pendingActivities ?? []).filter(({ state }) => Number(state) === STARTED);
   // Whatever fails here is left to the timeouts.

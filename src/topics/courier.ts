@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import writeFileAtomic from 'write-file-atomic';
 import { messageOf } from '../errors.js';
 import { MAX_WAIT_MS, type SendResult } from '../protocol/delivery.js';
 import { DEFAULT_INBOX, INBOX, type Topic } from '../settings/topics.js';
@@ -86,7 +85,7 @@ export class Courier {
     } finally {
       lane.release(message.id, until && Math.min(until, Date.now() + MAX_HOLD_MS));
     }
-    return { kind: 'sent', at: this.writeReceipt(message.id) };
+    return { kind: 'sent', at: await this.writeReceipt(message.id) };
   }
 
   private receipt(id: string): string {
@@ -94,12 +93,14 @@ export class Courier {
   }
 
   /** The message has arrived even if the disk is full. */
-  private writeReceipt(id: string): number {
+  private async writeReceipt(id: string): Promise<number> {
     const at = Date.now();
     try {
       if (!fs.existsSync(receiptsOf(this.home))) makeFolder(receiptsOf(this.home));
-      // The asynchronous write has a signal handler, with which an orderly stop would kill the worker.
-      writeFileAtomic.sync(this.receipt(id), String(at), { mode: 0o600 });
+      // Written at once, in case of a kill. Other sends need not wait for the disk as well.
+      fs.writeFileSync(this.receipt(id), String(at), { mode: 0o600 });
+      const file = await fs.promises.open(this.receipt(id));
+      await file.sync().finally(() => file.close());
     } catch {
       // The workflow's stamp is the record. A receipt only covers a crash before it.
     }

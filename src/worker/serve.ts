@@ -78,7 +78,9 @@ export function installRuntime(metrics?: string): void {
 }
 
 export async function connect({ address, namespace, tls, apiKey }: Target): Promise<Link> {
-  const connection = await NativeConnection.connect({ address, tls, apiKey });
+  // kept's payloads are small, and compressing each one only costs time.
+  const grpcCompression = { codec: 'none' } as const;
+  const connection = await NativeConnection.connect({ address, tls, apiKey, grpcCompression });
   return { connection, client: new Client({ connection, namespace }) };
 }
 
@@ -128,9 +130,6 @@ export async function serve(
         ...createReminderActivities(home, courier),
       },
       maxCachedWorkflows: 300,
-      // In a burst of reminders, this puts those still to be sent ahead of the stamps of those that have gone.
-      maxConcurrentWorkflowTaskPolls: 10,
-      nonStickyToStickyPollRatio: 0.8,
       // How long a killed worker's workflows wait for it before another takes them.
       stickyQueueScheduleToStartTimeout: '1s',
     }),
