@@ -16,7 +16,7 @@ import type { Announcer } from './announcer.js';
 import { closeRun } from './close.js';
 import { fateOf, queryProgress, untilClosed } from './fate.js';
 import { pruneRuns } from './housekeeping.js';
-import { openRecord } from './open.js';
+import { openRecord, prepareWorktrees } from './open.js';
 import { planPathIn } from './plan-folder.js';
 import { RunFolder, type Ended } from './run-folder.js';
 import { takeSnapshot } from './snapshot.js';
@@ -73,11 +73,13 @@ export class RunHost {
       }
       folder.owner.write(owner);
       this.watch(folder);
+      const isNew = !folder.opened.read();
       const { opening } = await folder.opened.once(async () => {
         await this.closePrevious(folder);
         return openRecord(folder);
       });
       folder.plan.latest.write({ run: folder.key });
+      if (isNew) prepareWorktrees(this.active(folder.key));
       return opening;
     });
   }

@@ -10,14 +10,16 @@ import { matchTasks } from '../git/trailers.js';
 import { WorkRefs, type KeptWork } from '../git/work-refs.js';
 import { removeWorktrees } from '../git/worktree.js';
 import { toGraph } from '../plan/graph.js';
+import { survey } from '../plan/schedule.js';
 import { endFamily } from '../processes/end.js';
-import type { TaskRecord, Work } from '../protocol/run-state.js';
+import { isComplete, recordAt, type TaskRecord, type Work } from '../protocol/run-state.js';
 import { describeBranch } from '../reports/wording.js';
 import { digest } from '../storage/digest.js';
-import { markOf } from './active-run.js';
+import { markOf, type ActiveRun } from './active-run.js';
 import { slugOf } from './plan-folder.js';
 import type { Opened, RunFolder } from './run-folder.js';
 import { signerOf, type SnapshotTask } from './snapshot.js';
+import { Workspace } from './workspace.js';
 
 const LABEL_LENGTH = 60;
 
@@ -117,6 +119,16 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
       about: { plan: planPath, repository: repository.root, branch: refs.branch },
     },
   };
+}
+
+/** Has the worktrees of the first tasks made while Temporal starts their workflows. They are numbered from 1. */
+export function prepareWorktrees(run: ActiveRun): void {
+  const { graph, state, parallel } = run.opened.opening;
+  const { ready } = survey(graph, (task) =>
+    isComplete(recordAt(state, task)) ? 'complete' : 'unstarted',
+  );
+  for (let number = 1; number <= Math.min(parallel, ready.length); number++)
+    new Workspace(run, number).prepare(state.head);
 }
 
 /** Finished work goes back to its agent if the task, the user's note or the history under it is new. */

@@ -49,13 +49,8 @@ export class Workspace extends Worktree {
   async enter(step: Step, commit: string): Promise<void> {
     if (step.folder.parts().length > 0) return;
     const isThere = (await this.run.idleMoves.take(this.folder)) === commit;
-    if (!this.exists) {
-      await this.run.inTurn(() => this.add(this.run.git, commit));
-      this.condition.write({ leftovers: [] });
-      await this.checkOut(commit);
-    } else if (!isThere) {
-      await this.reset(commit);
-    }
+    if (!this.exists) await this.create(commit);
+    else if (!isThere) await this.reset(commit);
     const { settings, repository } = this.run.snapshot;
     for (const name of settings.copy) {
       const source = path.join(repository.root, name);
@@ -71,6 +66,17 @@ export class Workspace extends Worktree {
   /** The hand-over to the next step has time to spare for the move that it will ask for. */
   anticipate(step: Step, commit: string): void {
     step.afterwards = (): void => this.run.idleMoves.begin(this.folder, commit, this.reset(commit));
+  }
+
+  /** Creates the worktree ahead of the first step that will ask for it. */
+  prepare(commit: string): void {
+    this.run.idleMoves.begin(this.folder, commit, this.create(commit));
+  }
+
+  private async create(commit: string): Promise<void> {
+    await this.run.inTurn(() => this.add(this.run.git, commit));
+    this.condition.write({ leftovers: [] });
+    await this.checkOut(commit);
   }
 
   private reset(commit: string): Promise<void> {
