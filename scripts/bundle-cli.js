@@ -6,6 +6,7 @@ import { build } from 'esbuild';
 
 /** Each of these takes long to load, and is loaded when one of its exports is first used. */
 const LAZY = [
+  '@sindresorhus/transliterate',
   '@temporalio/client',
   '@temporalio/common',
   'chrono-node/en',
@@ -18,6 +19,16 @@ const LAZY = [
 const require = createRequire(import.meta.url);
 const fileOf = (name) => name.replace('@', '').replace('/', '-');
 
+function standIn(name) {
+  const load = `(loaded ??= require('./${fileOf(name)}.cjs'))`;
+  const keys = Object.keys(require(name));
+  if (keys.every((key) => ['default', '__esModule'].includes(key)))
+    return `let loaded; export default (...args) => ${load}.default(...args);`;
+  return `let loaded;
+    for (const key of ${JSON.stringify(keys)})
+      Object.defineProperty(exports, key, { enumerable: true, get: () => ${load}[key] });`;
+}
+
 const standIns = {
   name: 'stand-ins',
   setup({ onResolve, onLoad }) {
@@ -26,14 +37,7 @@ const standIns = {
       namespace: 'lazy',
     }));
     onResolve({ filter: /./, namespace: 'lazy' }, () => ({ external: true }));
-    onLoad({ filter: /./, namespace: 'lazy' }, ({ path: name }) => ({
-      contents: `let loaded;
-        for (const key of ${JSON.stringify(Object.keys(require(name)))})
-          Object.defineProperty(exports, key, {
-            enumerable: true,
-            get: () => (loaded ??= require('./${fileOf(name)}.cjs'))[key],
-          });`,
-    }));
+    onLoad({ filter: /./, namespace: 'lazy' }, ({ path: name }) => ({ contents: standIn(name) }));
   },
 };
 

@@ -8,7 +8,9 @@ import type { Home } from '../storage/home.js';
 
 /** Text as part of a ref's or a file's name. */
 export function slugOf(text: string, fallback: string): string {
-  return slugify(text, { decamelize: false }).slice(0, 60).replace(/-$/, '') || fallback;
+  // The tables for other scripts take long to load.
+  const options = { decamelize: false, transliterate: /[^\w .-]/.test(text) };
+  return slugify(text, options).slice(0, 60).replace(/-$/, '') || fallback;
 }
 
 /** What identifies a plan within its repository: its path from the root, or its full path if it is outside. */
