@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import * as z from 'zod';
 import { asUsersError } from '../cluster/failures.js';
-import { searchCommitments } from '../commitments/search.js';
 import { readDate, readTerms, termsInput } from '../commitments/terms.js';
 import { rebootWarning } from '../embedded/autostart.js';
 import { Conflict, NotFound, parseInput } from '../errors.js';
@@ -170,7 +169,9 @@ export class Commitments {
   }
 
   private search(filter: { open: boolean; dueBy?: number }): Promise<Commitment[]> {
-    return this.session.insist(({ client }) => searchCommitments(client, filter));
+    return this.session.delegate({ name: 'searchCommitments', input: filter }, (call) =>
+      this.session.insist(call),
+    );
   }
 
   private find(id: string): Promise<Commitment | undefined> {

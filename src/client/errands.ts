@@ -3,9 +3,10 @@
 import type { Client } from '@temporalio/client';
 import { findTroubles } from '../cluster/troubles.js';
 import { findCommitment, startCommitment } from '../commitments/calls.js';
+import { searchCommitments } from '../commitments/search.js';
 
 /** Each is safe to repeat, and takes and gives plain data. */
-const ERRANDS = { findCommitment, findTroubles, startCommitment };
+const ERRANDS = { findCommitment, findTroubles, searchCommitments, startCommitment };
 
 export type ErrandName = keyof typeof ERRANDS;
 
@@ -15,6 +16,11 @@ export interface Errand<Name extends ErrandName = ErrandName> {
 }
 
 export type ResultOf<Name extends ErrandName> = Awaited<ReturnType<(typeof ERRANDS)[Name]>>;
+
+/** How long the worker may take, before the caller does the errand itself. */
+export function patienceFor({ name }: Errand): number {
+  return name === 'searchCommitments' ? 5000 : 1000;
+}
 
 export function runErrand<Name extends ErrandName>(
   client: Client,

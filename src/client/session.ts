@@ -6,12 +6,11 @@ import { causeOf, isUnanswered } from '../cluster/failures.js';
 import { recentWorkers } from '../cluster/pollers.js';
 import { Service } from '../embedded/service.js';
 import { askDesk } from './ask-desk.js';
-import { runErrand, type Errand, type ErrandName, type ResultOf } from './errands.js';
+import { patienceFor, runErrand, type Errand, type ErrandName, type ResultOf } from './errands.js';
 import { Caller, type KeptOptions } from './options.js';
 
 export const MAX_TRIES = 20;
 const ANSWER_TIMEOUT_MS = 20_000;
-const ERRAND_TIMEOUT_MS = 1000;
 
 export interface Connected extends Endpoint {
   client: Client;
@@ -106,7 +105,7 @@ export class Session extends Caller {
     endpoint?: Endpoint,
   ): Promise<ResultOf<Name>> {
     const worker = this.own || this.current ? undefined : (endpoint ?? (await this.find()));
-    const signal = AbortSignal.timeout(ERRAND_TIMEOUT_MS);
+    const signal = AbortSignal.timeout(patienceFor(errand));
     const answer =
       worker?.api &&
       (await askDesk(this.home, worker, 'errand', errand, signal).catch(() => undefined));
