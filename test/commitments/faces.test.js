@@ -34,7 +34,7 @@ test('the command echoes the instant, warns of reboots, and a key gives one comm
   });
 });
 
-test("adding, showing and status do without Temporal's client, which a list loads", async () => {
+test("adding, showing, listing and status do without Temporal's client, which a list of runs loads", async () => {
   const probe = `${machine.folder}/probe.cjs`;
   fs.writeFileSync(probe, "process.on('exit', () => console.error(Object.keys(require.cache)));");
   const loadsClient = async (...args) => {
@@ -47,7 +47,8 @@ test("adding, showing and status do without Temporal's client, which a list load
   expect(await loadsClient('commitment', 'add', 'Weed', '--at', 'in 3 days')).toBe(false);
   expect(await loadsClient('commitment', 'show', id)).toBe(false);
   expect(await loadsClient('status')).toBe(false);
-  expect(await loadsClient('commitment', 'list')).toBe(true);
+  expect(await loadsClient('commitment', 'list')).toBe(false);
+  expect(await loadsClient('runs')).toBe(true);
 });
 
 test('HTTP wants its token, names a bad field, and has a limit', async () => {

@@ -22,6 +22,16 @@ test('a task starts once its own blockers have landed, while the rest of their w
   expect(reportOf(run)).toContain('```mermaid\ngantt');
 });
 
+test('a chain has one worktree for its tasks, however many slots there are', async () => {
+  const project = new Project(machine, chainOf(3), { settings: { parallel: 4 } }).when(
+    '3.implement',
+    'mark worktrees "$(ls -d ../*/ | wc -l)"',
+  );
+  await project.run();
+  // The other two are the baseline's and the final check's.
+  expect(Number(project.marks('worktrees')[0])).toBeLessThanOrEqual(3);
+});
+
 test('the longest chain goes first', async () => {
   const project = new Project(machine, [{}, {}, { after: [2] }], { settings: { parallel: 1 } });
   await project.run();
@@ -175,6 +185,15 @@ test('two plans with one name get a branch each, and a branch of the user’s is
 
   expect(runs.map((run) => project.landedIds(run.branch))).toEqual([['1'], ['7']]);
   expect(project.git('rev-parse', 'kept/plan')).toBe(theirs);
+});
+
+test.each([
+  ['Spring_beds v2.md', 'kept/spring-beds-v2'],
+  ['Сад & Gemüse.md', 'kept/sad-and-gemuese'],
+])('the branch of %s is %s', async (file, branch) => {
+  const project = new Project(machine, ['Dig'], { files: { [file]: planOf(['Sow']) } });
+  await project.json(['run', file]);
+  expect(project.landedIds(branch)).toEqual(['1']);
 });
 
 test("unusual git settings of the user's change nothing", async () => {
