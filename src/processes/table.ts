@@ -16,12 +16,22 @@ export interface ProcessRow extends ProcessId {
 }
 
 const IS_LINUX = process.platform === 'linux';
+/** Among a process's flags. */
+const PF_KTHREAD = 0x200000;
 
 export function listProcesses(): ProcessRow[] {
   if (!IS_LINUX) return fromPs('-A');
-  return fs
-    .readdirSync('/proc')
-    .flatMap((name) => (/^\d+$/.test(name) ? fromProc(Number(name)) : []));
+  const names = fs.readdirSync('/proc');
+  const skipped = kernelThreads();
+  return names.flatMap((name) =>
+    /^\d+$/.test(name) && !skipped.has(name) ? fromProc(Number(name)) : [],
+  );
+}
+
+/** They are often most of the table. Process 2 starts them all, except in a container. */
+function kernelThreads(): Set<string> {
+  const isKernels = Number(statOf(2)[6]) & PF_KTHREAD;
+  return new Set(isKernels ? readProc('2/task/2/children').split(' ') : []);
 }
 
 export function identify(pid: number): ProcessId | undefined {
@@ -49,12 +59,15 @@ export function isRunning(child: ChildProcess): boolean {
 
 let bootId: string | undefined;
 
-function fromProc(pid: number): ProcessRow[] {
+/** The fields after the program's name, which may hold spaces and parentheses. */
+function statOf(pid: number): string[] {
   const stat = readProc(`${pid}/stat`);
-  // The second field is the program's name, which may hold spaces and parentheses.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const isKernelThread = fields[1] === '2' && fields[2] === '0';
-  if (!stat || fields[0] === 'Z' || fields[0] === 'X' || isKernelThread) return [];
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+}
+
+function fromProc(pid: number): ProcessRow[] {
+  const fields = statOf(pid);
+  if (!fields[0] || fields[0] === 'Z' || fields[0] === 'X') return [];
   // The start time counts from boot, so it can recur after a reboot.
   bootId ??= readProc('sys/kernel/random/boot_id').trim();
   return [
