@@ -10,12 +10,24 @@ type Create = (typeof Worker)['createWorkflowCreator'];
 const caller = vm.createContext();
 const CALL = new vm.Script('work()');
 
+/**
+ * A promise's callback that is cut off never leaves its async context, and Node aborts on finding
+ * that. It forgets all contexts when it handles an uncaught exception.
+ */
+function unwindAsyncContexts(): void {
+  queueMicrotask(() => {
+    process.once('uncaughtException', () => undefined);
+    throw new Error('Unwinding');
+  });
+}
+
 /** Throws if the part of `work` before its first wait takes longer than `timeout`. */
 function within<T>(timeout: number, work: () => T): T {
   caller['work'] = work;
   try {
     return CALL.runInContext(caller, { timeout }) as T;
   } catch (error) {
+    unwindAsyncContexts();
     throw toDeadlockErrorIfVmTimeout(error, timeout);
   }
 }

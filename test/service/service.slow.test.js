@@ -178,6 +178,25 @@ test('a workflow that the new build cannot replay shows in status, and can be te
   expect(project.filesOn(run.tasks[1].work)).toContain('half.txt');
 });
 
+test('a workflow that never yields fails its task, and the same worker goes on', async () => {
+  const machine = newMachine();
+  const bundle = path.join(otherBuild(machine, 'spinning'), 'dist/workflow-bundle.js');
+  const spin = '$& if (host === "nowhere") { await null; for (;;); }';
+  const code = fs.readFileSync(bundle, 'utf8');
+  fs.writeFileSync(bundle, code.replace('function sweep({ host }) {', spin));
+  const { pids } = await machine.json(['up']);
+
+  const start = 'workflow start -t kept --type sweep -w spin -i {"host":"nowhere"}';
+  await machine.temporal(...start.split(' '));
+  await eventually(async () =>
+    (await machine.temporal('workflow', 'show', '-w', 'spin', '-o', 'json')).includes('deadlock'),
+  );
+  await machine.temporal('workflow', 'terminate', '-w', 'spin');
+
+  expect(await new Project(machine, ['Sow']).run()).toMatchObject({ state: 'succeeded' });
+  expect(machine.pids(['worker'])).toEqual([pids.worker]);
+});
+
 test('the launcher says so if its bundle is missing', async () => {
   const machine = newMachine();
   fs.rmSync(path.join(otherBuild(machine, 'partial'), 'dist/workflow-bundle.js'));
