@@ -96,7 +96,7 @@ export class Session extends Caller {
   }
 
   /**
-   * Hands an errand to this machine's worker, unless this session is connected itself. If that
+   * Hands an errand to this machine's worker, unless this session is connected itself or the worker elsewhere. If that
    * fails or is slow, `directly` makes the same call, and so gives the error that is to be shown.
    */
   async delegate<Name extends ErrandName>(
@@ -104,7 +104,8 @@ export class Session extends Caller {
     directly: (call: (link: Connected) => Promise<ResultOf<Name>>) => Promise<ResultOf<Name>>,
     endpoint?: Endpoint,
   ): Promise<ResultOf<Name>> {
-    const worker = this.own || this.current ? undefined : (endpoint ?? (await this.find()));
+    const isDirect = this.own || this.current || this.cluster?.hasWorkerElsewhere();
+    const worker = isDirect ? undefined : (endpoint ?? (await this.find()));
     const signal = AbortSignal.timeout(patienceFor(errand));
     const answer =
       worker?.api &&

@@ -86,6 +86,8 @@ function partsInCluster({ home, service }: Session, cluster: Cluster): Parts {
   const presence = liveWorker(home);
   const attention = [
     !presence && 'This machine has no worker. Start it with: kept worker',
+    cluster.hasWorkerElsewhere() &&
+      `This machine's worker does not serve ${cluster.place}, which the settings now name. Restart it.`,
     service.files.live() &&
       'The embedded service still runs, but no command reaches it. To stop it: kept down',
   ];

@@ -16,6 +16,8 @@ export interface Presence {
   worker: ProcessId;
   build: string;
   host: string;
+  /** The `place` of the cluster that it has joined. */
+  place: string;
   /** The port of its HTTP API, once it is ready. */
   api?: number;
 }
@@ -59,6 +61,16 @@ export class Cluster {
     };
   }
 
+  get place(): string {
+    return `${this.settings.address}, namespace ${this.settings.namespace}`;
+  }
+
+  /** Whether the settings have come to name another cluster or namespace since the worker started. */
+  hasWorkerElsewhere(): boolean {
+    const worker = liveWorker(this.home);
+    return worker !== undefined && worker.place !== this.place;
+  }
+
   isServing(): boolean {
     return liveWorker(this.home)?.api !== undefined;
   }
@@ -79,9 +91,8 @@ export class Cluster {
   explain(error: Error): Error {
     const cause = [error, error.cause].find(isGrpcServiceError);
     if (!cause || error instanceof BadInput) return error;
-    const { address, namespace } = this.settings;
     return new BadInput(
-      `Cannot use Temporal at ${address}, namespace ${namespace}: ${messageOf(cause).replace(/ Resolution note: $/, '')}\n` +
+      `Cannot use Temporal at ${this.place}: ${messageOf(cause).replace(/ Resolution note: $/, '')}\n` +
         `Check the cluster, and "temporal" in ${this.home.path('config.yaml')}`,
       { cause },
     );

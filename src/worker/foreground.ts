@@ -34,7 +34,7 @@ export async function work(
       `${home.path('config.yaml')} names no cluster.\nAdd "temporal: {address: HOST:7233}" to it, or use the embedded service: kept up`,
     );
   }
-  const presence = await claim(home, host);
+  const presence = await claim(home, host, cluster.place);
   const endpoint = cluster.endpoint();
   await join(home, endpoint).catch((error: Error) => {
     throw cluster.explain(error);
@@ -66,7 +66,7 @@ export async function work(
 }
 
 /** Two workers of one home would each take the other's steps for lost. */
-async function claim(home: Home, host: string): Promise<Presence> {
+async function claim(home: Home, host: string, place: string): Promise<Presence> {
   const release = await lockfile.lock(makeFolder(home.path('service')), { retries: 5 });
   try {
     if (new ServiceFiles(home).live()) {
@@ -81,6 +81,7 @@ async function claim(home: Home, host: string): Promise<Presence> {
       worker: present(identify(process.pid), 'this process'),
       build: buildName(),
       host: hostWhileOpen(home, presenceFile(home).read()?.host, host),
+      place,
     };
     presenceFile(home).write(presence);
     return presence;

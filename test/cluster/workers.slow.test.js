@@ -77,6 +77,20 @@ test('two machines run their own plans, see each other, and share the reminders'
   expect(await toNowhere).toContain('No worker has answered for silo');
 });
 
+test('a commitment goes to the namespace that the settings name, not to that of an older worker', async () => {
+  await startWorker(member('stable', 'new-farm'));
+  const machine = member('shed', 'old-farm');
+  await startWorker(machine);
+  machine.configure({ host: 'shed', temporal: { address, namespace: 'new-farm' } });
+
+  const { id } = await machine.json(['commitment', 'add', 'Prune', '--at', 'in 3 days']);
+
+  expect(await machine.temporal('workflow', 'describe', '-w', id)).toContain('new-farm');
+  expect((await machine.json(['status'])).attention).toEqual([
+    expect.stringContaining(`does not serve ${address}, namespace new-farm`),
+  ]);
+});
+
 test('a worker that is told to stop leaves its agent to the next one', async () => {
   const machine = member('shed', 'default');
   expect(await refusal(machine, ['commitment', 'add', 'Prune', '--at', 'tomorrow'])).toMatch(
