@@ -102,14 +102,14 @@ export async function serve(
   const outbox = new Outbox(home, client, host);
   const runs = new RunHost(home, client, new Announcer(home, client, outbox), warn);
   const jobs = new JobHost(home, client, host, outbox, warn);
-  const tidyUp = async (): Promise<void> => {
-    await renewSchedules(client, home, host);
+  const prune = async (): Promise<void> => {
     await outbox.prune();
     await jobs.sweep();
     await new Meter(home).prune();
     for (const folder of ['stops', 'advisories']) await removeOlderThan(home.path(folder), 90);
     await emptyTrash(home);
   };
+  const tidyUp = (): Promise<void> => renewSchedules(client, home, host).finally(prune);
 
   const common = {
     connection,
