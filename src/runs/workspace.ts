@@ -75,8 +75,8 @@ export class Workspace extends Worktree {
 
   private async create(commit: string): Promise<void> {
     await this.run.inTurn(() => this.add(this.run.git, commit));
-    this.condition.write({ leftovers: [] });
     await this.checkOut(commit);
+    this.condition.write({ leftovers: [] });
   }
 
   private reset(commit: string): Promise<void> {
