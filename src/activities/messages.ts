@@ -64,7 +64,7 @@ export function createReminderActivities(home: Home, courier: Courier): Reminder
         commitmentId: commitment.id,
       });
       // In a burst, this puts the stamp behind the reminders that are still to be sent.
-      await unstick(Context.current().client, commitment.id);
+      if (result.kind === 'sent') await unstick(Context.current().client, commitment.id);
       return result;
     }),
     noteUndelivered: activity((commitment: Commitment, key: string) =>
