@@ -26,7 +26,10 @@ export async function followRun(
 ): Promise<RunView> {
   let ended: RunView;
   try {
-    ended = await run.follow({ onProgress: (view) => display.show(view) });
+    ended = await run.follow({
+      onProgress: (view) => display.show(view),
+      intervalMs: display.intervalMs,
+    });
     display.show(ended);
   } finally {
     display.close();

@@ -15,6 +15,8 @@ export class ProgressDisplay {
   private readonly live = isTerminal(process.stderr)
     ? createLogUpdate(process.stderr, { showCursor: true })
     : undefined;
+  /** Each look costs the service a query, and plain lines tell the time only to the second. */
+  readonly intervalMs = this.live ? 250 : 1000;
   private readonly seen = new Map<string, TaskView>();
   private readonly said = new Set<string>();
   private state: RunView['state'] | undefined;
