@@ -1,7 +1,7 @@
 # A kept worker. docker-compose.yml builds and starts it.
 
 # Debian, because Temporal's native module needs glibc.
-FROM node:24.18.0-bookworm-slim AS base
+FROM node:26-bookworm-slim AS base
 
 FROM base AS build
 WORKDIR /source

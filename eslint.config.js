@@ -25,7 +25,19 @@ export default defineConfig(
   { ignores: ['dist', 'dist.*', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['test/**'], languageOptions: { globals: globals.jest } },
+  {
+    files: ['test/**'],
+    languageOptions: { globals: globals.jest },
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'ExpressionStatement > [callee.object.name=fc][callee.property.name=assert]',
+          message: 'Await it, or the test cannot fail.',
+        },
+      ],
+    },
+  },
   {
     files: ['src/**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],

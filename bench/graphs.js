@@ -1,5 +1,5 @@
 // A graph is a list of `{after, seconds}`, blockers first. Ids count from 1.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 export const SLOTS = 4;
 
@@ -15,13 +15,14 @@ export function lanes(length, secondsOf = () => 0) {
 export const UNEVEN = lanes(16, (lane, wave) => 2 ** (1 + ((lane + wave) % 4)));
 
 /** 20 to 60 tasks of 2 to 16 s, each with up to two blockers among the twelve before it. */
-export function randomGraph(seed) {
+export async function randomGraph(seed) {
   const task = fc.record({
     seconds: fc.integer({ min: 2, max: 16 }),
     back: fc.uniqueArray(fc.integer({ min: 1, max: 12 }), { maxLength: 2 }),
   });
   const tasks = fc.noBias(fc.array(task, { minLength: 20, maxLength: 60, size: 'max' }));
-  return fc.sample(tasks, { seed, numRuns: 1 })[0].map(({ seconds, back }, index) => ({
+  const [drawn] = await fc.sample(tasks, { seed, numRuns: 1 });
+  return drawn.map(({ seconds, back }, index) => ({
     seconds,
     after: back.map((steps) => index + 1 - steps).filter((id) => id > 0),
   }));

@@ -29,7 +29,7 @@ export async function uneven(machine, show) {
 export async function random(machine, show) {
   const [overBound, overKept] = [[], []];
   for (const seed of SEEDS) {
-    const graph = randomGraph(seed);
+    const graph = await randomGraph(seed);
     const time = await timeKept(machine, graph);
     overBound.push(time / lowerBound(graph));
     overKept.push((await timeRalphy(machine, graph)) / time);

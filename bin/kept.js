@@ -12,12 +12,15 @@ const needed = [
 ];
 const missing = needed.find((file) => !existsSync(new URL(file, root)));
 
-if (missing) {
+if (Number.parseInt(process.versions.node) < 26) {
+  console.error(`kept needs Node 26 or later, and ${process.execPath} is ${process.version}.`);
+  // To Claude Code, a hook's 2 would mean "do not stop".
+  process.exitCode = 1;
+} else if (missing) {
   console.error(`kept is not built: ${fileURLToPath(new URL(missing, root))} is missing.`);
   console.error(`Build it with "npm run setup" in ${fileURLToPath(root)}`);
   process.exitCode = 2;
 } else {
-  // Node has this from version 22.
-  module.enableCompileCache?.();
+  module.enableCompileCache();
   await import('../dist/bundle/main.js');
 }

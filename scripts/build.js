@@ -6,7 +6,7 @@ import path from 'node:path';
 
 // The build is staged here, so that a running service never sees half of one.
 const STAGE = 'dist.next';
-const TSC = 'node_modules/typescript/bin/tsc';
+const TSC = 'node_modules/@typescript/native/bin/tsc';
 
 function buildName() {
   const sources = fs.readdirSync('src', { recursive: true }).map((name) => path.join('src', name));

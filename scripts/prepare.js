@@ -13,7 +13,7 @@ if (isGlobal && isFromGit && env.npm_config_install_links !== 'true') {
 }
 
 // Not `npm run setup`, which would replace what npm has just installed.
-if (!fs.existsSync('node_modules/typescript')) {
+if (!fs.existsSync('node_modules/@typescript/native')) {
   // With its scripts, that install would run this again.
   const args = ['scripts/install.js', '.', '--ignore-scripts'];
   execFileSync(process.execPath, args, { stdio: 'inherit' });

@@ -100,9 +100,9 @@ export async function runWork(firing: FiringFolder, abort: AbortSignal): Promise
   const reason = whyNotStill(firing);
   if (reason) return { outcome: 'skipped', reason };
   if (run === undefined)
-    return (await agentTurns.add(() => runPrompt(firing, abort), {
+    return agentTurns.add(() => runPrompt(firing, abort), {
       priority: -PRIORITIES.indexOf(priority),
-    })) as FiringEnd;
+    });
   const { code, words } = await runScript(firing, 'work', run, abort);
   return code === 0 ? { outcome: 'succeeded' } : { outcome: 'failed', reason: `It ${words}.` };
 }

@@ -133,13 +133,10 @@ function patchFor(
 
 /** Hours of one day that have the same minutes share a calendar. */
 function skipsFor(walls: Date[]): CalendarSpec[] {
-  const byHour = new Map<number, number[]>();
-  for (const wall of walls) {
-    const hour = Math.floor(Number(wall) / HOUR) * HOUR;
-    byHour.set(hour, [...(byHour.get(hour) ?? []), wall.getUTCMinutes()]);
-  }
+  const byHour = Map.groupBy(walls, (wall) => Math.floor(Number(wall) / HOUR) * HOUR);
   const calendars = new Map<string, CalendarSpec & { hour: number[] }>();
-  for (const [time, minutes] of byHour) {
+  for (const [time, inHour] of byHour) {
+    const minutes = inHour.map((wall) => wall.getUTCMinutes());
     const { year, month, day, hour } = DateTime.fromMillis(time, { zone: 'UTC' });
     const key = `${day} ${minutes.join()}`;
     const hours = [...(calendars.get(key)?.hour ?? []), hour];

@@ -10,13 +10,14 @@ export async function tallyUp(
   run: ActiveRun,
   state: RunState,
 ): Promise<Pick<Ended, 'state' | 'denied'>> {
-  const byTask = new Map<number, Tally[]>();
+  const all: Tally[] = [];
   for (const step of run.folder.steps()) {
     const file = step.file<Tally>('tally');
     if (!file.read()) await CliSession.of(run, step)?.conclude();
     const tally = file.read();
-    if (tally) byTask.set(tally.task, [...(byTask.get(tally.task) ?? []), tally]);
+    if (tally) all.push(tally);
   }
+  const byTask = Map.groupBy(all, ({ task }) => task);
 
   const withUsage = (record: TaskRecord, position: number): TaskRecord => ({
     ...record,

@@ -148,7 +148,7 @@ export function readProjectSettings(root: string): ProjectSettings {
 export function toRegExp(entry: string): RegExp {
   const [, source, flags] = /^\/(.+)\/(i?)$/.exec(entry) ?? [];
   if (source) return new RegExp(source, `${flags}m`);
-  return new RegExp(entry.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'i');
+  return new RegExp(RegExp.escape(entry), 'i');
 }
 
 function compiles(entry: string): boolean {

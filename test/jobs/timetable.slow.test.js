@@ -1,7 +1,7 @@
 // The server's firing times against croner's, which shares no code with kept's reading of cron.
 import { Client, Connection } from '@temporalio/client';
 import { Cron } from 'croner';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { DateTime } from 'luxon';
 import pLimit from 'p-limit';
 import { firingTimes, putSchedule } from '../../dist/firings/schedules.js';
@@ -91,8 +91,9 @@ test('for 300 random schedules and zones, the server fires when Unix cron would'
   const action = { type: 'startWorkflow', workflowType: 'none', taskQueue: 'none' };
   let changes = 0;
 
+  const numRuns = Number(process.env.KEPT_TEST_SCHEDULES ?? 300);
   const differences = await pLimit(4).map(
-    fc.sample(cases, { numRuns: Number(process.env.KEPT_TEST_SCHEDULES ?? 300) }).entries(),
+    (await fc.sample(cases, { numRuns })).entries(),
     async ([index, { fields, zone, startDay, isAtChange }]) => {
       let from = NOW + startDay * DAY;
       const spansChange = () => offsetAt(from + DAY, zone) !== offsetAt(from + 2 * DAY, zone);

@@ -120,7 +120,7 @@ describe.each([
 
   test('a strict TypeScript script type-checks, and runs a plan', async () => {
     fs.copyFileSync(path.join(ROOT, 'test/package/consumer.ts'), path.join(app, 'consumer.ts'));
-    const tsc = [process.execPath, path.join(ROOT, 'node_modules/typescript/bin/tsc')];
+    const tsc = [process.execPath, path.join(ROOT, 'node_modules/@typescript/native/bin/tsc')];
     await output(app, [...tsc, '--strict', '--module', 'nodenext', 'consumer.ts']);
 
     const project = new Project(machine, ['Sow']);

@@ -126,3 +126,12 @@ test('plan, classify, status, down, --help and --version start nothing', async (
   for (const command of ['down', '--help']) expect((await machine.kept([command])).code).toBe(0);
   expect(fs.existsSync(machine.home)).toBe(false);
 });
+
+test('an older Node is refused by name, with a code that holds no agent', async () => {
+  const older = "Object.defineProperty(process.versions,'node',{value:'24.9.0'})";
+  const env = { NODE_OPTIONS: `--import=data:text/javascript,${older}` };
+  expect(await machine.kept(['hook', 'stop'], { env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`needs Node 26 or later, and ${process.execPath} is`),
+  });
+});

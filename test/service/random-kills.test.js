@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { freshMachines } from '../support/machine.js';
 import { BUG, headlineOf, Project } from '../support/project.js';
 
@@ -130,7 +130,7 @@ test(
   `no task is lost or run twice, and no process is left over, in ${KILLS} kills`,
   async () => {
     const totals = { graphs: 0, tasks: 0, kills: 0, powerCuts: 0 };
-    for (const { tasks, kills } of fc.sample(scenarios, { numRuns: KILLS * 2, unbiased: true })) {
+    for (const { tasks, kills } of await fc.sample(fc.noBias(scenarios), { numRuns: KILLS * 2 })) {
       if (totals.kills >= KILLS) break;
       const machine = newMachine();
       const project = projectFor(machine, tasks);

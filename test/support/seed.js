@@ -1,3 +1,3 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 fc.configureGlobal({ seed: Number(process.env.KEPT_TEST_SEED ?? 1), numRuns: 200 });

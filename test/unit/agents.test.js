@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parseCliChoice } from '../../src/agents/names.js';
 import { allowList } from '../../src/agents/permissions.js';
 import { readable } from '../../src/agents/readable.js';
@@ -102,7 +102,7 @@ describe("a CLI's stream", () => {
     expect(transcriptOf('gemini', events).lastWords).toBe('KEPT: blocked Why?');
   });
 
-  test('never crashes the reader, whatever its events hold', () => {
+  test('never crashes the reader, whatever its events hold', async () => {
     const keys = [
       'message',
       'content',
@@ -132,7 +132,7 @@ describe("a CLI's stream", () => {
       fc.constantFrom(...keys),
       fc.oneof(fc.jsonValue(), fc.dictionary(fc.constantFrom(...keys), fc.jsonValue())),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(
         fc.constantFrom('claude', 'codex', 'gemini', 'opencode'),
         types,

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { classifyAgentFailure, readSignOff } from '../../src/failures/agent-evidence.js';
 import { readOutput } from '../../src/failures/read-output.js';
 
@@ -21,7 +21,7 @@ describe("a gate's output", () => {
 
   test('reads the same in colour, with CRLF, and however it is cut into chunks', () =>
     fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.constantFrom(...CASES),
         fc.integer({ min: 1, max: 80 }),
         async ({ output, exitCode }, size) => {
@@ -49,7 +49,7 @@ describe("a gate's output", () => {
 
   test('is infra whenever it declares so, whatever else it holds', () =>
     fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.constantFrom(...CASES),
         fc.constantFrom('FAILCLASS=infra', '[gate] local-gate: parse-config timed out after 5s'),
         fc.nat(),

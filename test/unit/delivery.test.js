@@ -1,15 +1,15 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAttempt, MAX_WAIT_MS } from '../../src/protocol/delivery.js';
 import { Lane } from '../../src/topics/lane.js';
 
-test('whatever keeps going wrong, a message gives up after five counted attempts, and within about a day', () => {
+test('whatever keeps going wrong, a message gives up after five counted attempts, and within about a day', async () => {
   const troubles = fc.constantFrom(
     () => ({ kind: 'failed', error: 'down' }),
     () => ({ kind: 'held', error: 'offline' }),
     (now) => ({ kind: 'held', until: now + 1, error: 'busy' }),
     (now) => ({ kind: 'held', until: now + 9e12, error: 'banned' }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(troubles, { minLength: 1 }), (cycle) => {
       let state = { tries: { attempts: 0, nextAt: 0 } };
       for (let sends = 0; state.outcome !== 'gave-up'; sends++) {
@@ -45,14 +45,14 @@ test('messages that are withdrawn give their turns back', () => {
   expect(lane.take('g', pace, 1e6)).toEqual({ comeBackAt: 1e6 + 6000 });
 });
 
-test('a backlog drains at the pace of its lane, however late its messages come back', () => {
+test('a backlog drains at the pace of its lane, however late its messages come back', async () => {
   const paces = fc.record({
     gapMs: fc.constantFrom(0, 1000, 3000),
     burst: fc.constantFrom(1, 5),
     atOnce: fc.constantFrom(1, 8),
   });
   const delays = fc.array(fc.constantFrom(0, 0, 20, 200, 2500), { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(
       paces,
       fc.integer({ min: 1, max: 120 }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { findEdition } from '../../src/git/edition.js';
 import { commitMessage, matchTasks, NO_TEXT, tasksIn } from '../../src/git/trailers.js';
 import { parsePs } from '../../src/processes/table.js';
@@ -20,7 +20,7 @@ test('trailers of format 1 are read, also from a squashed commit, and a later fo
   expect(() => tasksIn(trailers(1, 2), 'docs/plan.md')).toThrow('newer kept');
 });
 
-test('however a plan is renumbered, each landed task is matched with its own commit and no other task is', () => {
+test('however a plan is renumbered, each landed task is matched with its own commit and no other task is', async () => {
   const tasks = fc.array(
     fc.record({
       title: fc.constantFrom('Dig', 'Sow', 'Weed'),
@@ -29,7 +29,7 @@ test('however a plan is renumbered, each landed task is matched with its own com
     }),
     { maxLength: 10 },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(tasks, (list) => {
       const before = list.map((task, index) => ({
         ...task,

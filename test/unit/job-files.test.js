@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterFiring, HEALTHY } from '../../src/jobs/alerts.js';
 import { describeCron, readCron } from '../../src/jobs/cron.js';
 import { readCrontab, toJobFile } from '../../src/jobs/crontab.js';
@@ -121,7 +121,7 @@ describe('a crontab', () => {
   });
 });
 
-test('alerts are at most three a day and three a streak, and each streak that was told of has its recovery', () => {
+test('alerts are at most three a day and three a streak, and each streak that was told of has its recovery', async () => {
   const firings = fc.array(
     fc.tuple(
       fc.constantFrom('failed', 'failed', 'failed', 'succeeded', 'skipped'),
@@ -129,7 +129,7 @@ test('alerts are at most three a day and three a streak, and each streak that wa
     ),
     { size: 'large' },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(firings, (sequence) => {
       let [health, now, story] = [HEALTHY, 0, ''];
       const toldAt = [];

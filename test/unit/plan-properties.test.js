@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { BadInput } from '../../src/errors.js';
 import { ancestorsOf } from '../../src/plan/order.js';
 import { readPlan } from '../../src/plan/read-plan.js';
@@ -115,8 +115,8 @@ function spell(graph, { start, fields, language, reference, fence, lineEnd }) {
     .join(lineEnd);
 }
 
-test('every spelling reads back the same', () => {
-  fc.assert(
+test('every spelling reads back the same', async () => {
+  await fc.assert(
     fc.property(graphs, spellings, (graph, style) => {
       const { tasks, warnings } = readPlan(spell(graph, style), 'plan.md');
       const number = (id) => Number(id.replace('T', ''));
@@ -145,8 +145,8 @@ test('every spelling reads back the same', () => {
   );
 });
 
-test('a stricter order keeps every dependency, and --serial leaves no two tasks side by side', () => {
-  fc.assert(
+test('a stricter order keeps every dependency, and --serial leaves no two tasks side by side', async () => {
+  await fc.assert(
     fc.property(
       graphs,
       spellings,
@@ -170,7 +170,7 @@ test('a stricter order keeps every dependency, and --serial leaves no two tasks 
   );
 });
 
-test('fences that are nested or left open never hide a task', () => {
+test('fences that are nested or left open never hide a task', async () => {
   const bodies = fc.constantFrom(
     '',
     '```sh\nmake\n```',
@@ -179,7 +179,7 @@ test('fences that are nested or left open never hide a task', () => {
     '```\nx\n```',
     '~~~text\nx',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(fc.array(bodies, { maxLength: 2 }), { minLength: 1, maxLength: 8 }),
       (tasks) => {
@@ -226,12 +226,12 @@ function readOrRefuse(text) {
   }
 }
 
-test('any jumble of lines is read or refused, and never crashes', () => {
+test('any jumble of lines is read or refused, and never crashes', async () => {
   const piece = fc.oneof(
     { arbitrary: fc.constantFrom(...PIECES), weight: 5 },
     fc.string({ unit: 'binary' }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { maxLength: 40, size: 'max' }), (parts) =>
       readOrRefuse(parts.join('')),
     ),
@@ -240,7 +240,7 @@ test('any jumble of lines is read or refused, and never crashes', () => {
 });
 
 // A pattern that backtracks would take minutes on these.
-test('a long run of any piece does not hang the reader', () => {
+test('a long run of any piece does not hang the reader', async () => {
   const pieces = fc.constantFrom(
     ...PIECES,
     '(',
@@ -253,7 +253,7 @@ test('a long run of any piece does not hang the reader', () => {
     'a: ',
     '**Status:** a',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.constantFrom('## Task 1: A\n', '- [ ] A'),
       pieces,

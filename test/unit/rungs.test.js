@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { restartDelay } from '../../src/embedded/restarts.js';
 import { climb } from '../support/rungs.js';
 
@@ -30,8 +30,8 @@ const setbacks = fc.oneof(
     .map((kind) => ({ kind })),
 );
 
-test('under any permanent failure a task is quarantined', () => {
-  fc.assert(
+test('under any permanent failure a task is quarantined', async () => {
+  await fc.assert(
     fc.property(
       fc.array(setbacks, { minLength: 1, maxLength: 4 }),
       policies,
@@ -40,8 +40,8 @@ test('under any permanent failure a task is quarantined', () => {
   );
 });
 
-test('a broken environment waits out each delay, never reaches a fixer, and fails closed', () => {
-  fc.assert(
+test('a broken environment waits out each delay, never reaches a fixer, and fails closed', async () => {
+  await fc.assert(
     fc.property(infra, fc.boolean(), policies, (diagnosis, ranBesideOthers, policy) => {
       const delays = policy.infraDelaysMs.slice(
         0,

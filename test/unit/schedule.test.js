@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { toGraph } from '../../src/plan/graph.js';
 import { survey } from '../../src/plan/schedule.js';
 
@@ -38,8 +38,8 @@ function chainFrom(tasks, task) {
   );
 }
 
-test('a task is ready once all that is before it is complete, and doomed once any of that has failed', () => {
-  fc.assert(
+test('a task is ready once all that is before it is complete, and doomed once any of that has failed', async () => {
+  await fc.assert(
     fc.property(plans, (tasks) => {
       const { ready, doomed } = survey(toGraph(tasks), (position) => tasks[position].stage);
       tasks.forEach((task, position) => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { ruleOnStop } from '../../src/oversight/stop-gate.js';
 
 const PLAN = { name: 'plan.md', open: ['Task 2: Water'], isTracked: true };
@@ -86,11 +86,11 @@ test.each([
   ).toEqual([attended, unattended]);
 });
 
-test('a hold cites its evidence, and no words get a third one', () => {
+test('a hold cites its evidence, and no words get a third one', async () => {
   expect(rule('Bye.', { plan: PLAN }).reason).toContain(
     'plan.md has 1 open task, starting with “Task 2: Water”',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string(), fc.boolean(), (words, isUnattended) => {
       const { verdict, isUnclear } = rule(`${words} I will report by Friday.`, {
         plan: PLAN,

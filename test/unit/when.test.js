@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { DateTime } from 'luxon';
 import { readWhen } from '../../src/commitments/when.js';
 import { BadInput } from '../../src/errors.js';
@@ -97,8 +97,8 @@ const zones = fc.constantFrom(
 );
 const instants = fc.integer({ min: NOW, max: NOW + 400 * 86_400_000 });
 
-test('a weekday and a time mean the next such moment on the clock of the zone', () => {
-  fc.assert(
+test('a weekday and a time mean the next such moment on the clock of the zone', async () => {
+  await fc.assert(
     fc.property(
       instants,
       zones,
@@ -139,7 +139,7 @@ test("the process's own zone changes nothing", () => {
   expect(first.filter(Number).length).toBeGreaterThan(100);
 });
 
-test('any words are refused, or are not in the past', () => {
+test('any words are refused, or are not in the past', async () => {
   const words = fc.constantFrom(
     'in',
     'at',
@@ -161,7 +161,7 @@ test('any words are refused, or are not in the past', () => {
     '-',
     'of',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(words, { maxLength: 5 }), instants, zones, (parts, now, zone) => {
       let at = Infinity;
       try {
@@ -175,7 +175,7 @@ test('any words are refused, or are not in the past', () => {
   );
 });
 
-test('quiet hours end within a day, at a time that is not quiet', () => {
+test('quiet hours end within a day, at a time that is not quiet', async () => {
   const minutes = fc.integer({ min: 240, max: 1439 });
   expect(
     [
@@ -183,7 +183,7 @@ test('quiet hours end within a day, at a time that is not quiet', () => {
       [840, 900],
     ].map((hours) => quietUntil(hours, NOW, ZONE)),
   ).toEqual([undefined, NOW + 39.5 * 60_000]);
-  fc.assert(
+  await fc.assert(
     fc.property(instants, zones, minutes, minutes, (now, zone, from, to) => {
       fc.pre(Math.abs(from - to) > 2);
       const end = quietUntil([from, to], now, zone) ?? now;
