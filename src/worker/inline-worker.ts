@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import vm from 'node:vm';
 import { Worker } from '@temporalio/worker';
 import {
@@ -9,25 +10,15 @@ type Create = (typeof Worker)['createWorkflowCreator'];
 
 const caller = vm.createContext();
 const CALL = new vm.Script('work()');
-
-/**
- * A promise's callback that is cut off never leaves its async context, and Node aborts on finding
- * that. It forgets all contexts when it handles an uncaught exception.
- */
-function unwindAsyncContexts(): void {
-  queueMicrotask(() => {
-    process.once('uncaughtException', () => undefined);
-    throw new Error('Unwinding');
-  });
-}
+// A callback that is cut off never leaves its async context, which must not pass to another workflow.
+const outside = new AsyncResource('activation');
 
 /** Throws if the part of `work` before its first wait takes longer than `timeout`. */
 function within<T>(timeout: number, work: () => T): T {
   caller['work'] = work;
   try {
-    return CALL.runInContext(caller, { timeout }) as T;
+    return outside.runInAsyncScope(() => CALL.runInContext(caller, { timeout }) as T);
   } catch (error) {
-    unwindAsyncContexts();
     throw toDeadlockErrorIfVmTimeout(error, timeout);
   }
 }
