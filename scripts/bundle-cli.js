@@ -10,10 +10,14 @@ const LAZY = [
   '@temporalio/client',
   '@temporalio/common',
   'chrono-node/en',
+  'cli-truncate',
   'cron-parser',
   'cronstrue',
+  'log-update',
   'luxon',
   'standardwebhooks',
+  'string-width',
+  'wrap-ansi',
 ];
 
 const require = createRequire(import.meta.url);
@@ -29,15 +33,28 @@ function standIn(name) {
       Object.defineProperty(exports, key, { enumerable: true, get: () => ${load}[key] });`;
 }
 
-const standIns = {
+const standIns = (names) => ({
   name: 'stand-ins',
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: new RegExp(`^(${LAZY.join('|')})$`) }, (request) => ({
+    onResolve({ filter: new RegExp(`^(${names.join('|')})$`) }, (request) => ({
       path: request.path,
       namespace: 'lazy',
     }));
     onResolve({ filter: /./, namespace: 'lazy' }, () => ({ external: true }));
     onLoad({ filter: /./, namespace: 'lazy' }, ({ path: name }) => ({ contents: standIn(name) }));
+  },
+});
+
+/** To import one of Node's own modules is to read all its exports, and so to load what they would load lazily. */
+const requiredBuiltIns = {
+  name: 'required-built-ins',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path: name, kind }) =>
+      kind === 'import-statement' ? { path: name, namespace: 'built-in' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'built-in' }, ({ path: name }) => ({
+      contents: `module.exports = process.getBuiltinModule('${name}');`,
+    }));
   },
 };
 
@@ -58,7 +75,7 @@ export async function bundleCli(compiled) {
       entryPoints: [path.join(compiled, 'cli/main.js')],
       splitting: true,
       format: 'esm',
-      plugins: [standIns],
+      plugins: [standIns(LAZY), requiredBuiltIns],
       // These load files of their own.
       external: ['@temporalio/testing', 'open'],
       // What the CommonJS packages expect.
@@ -71,6 +88,7 @@ export async function bundleCli(compiled) {
       ...common,
       entryPoints: LAZY.map((name) => ({ in: require.resolve(name), out: fileOf(name) })),
       outExtension: { '.js': '.cjs' },
+      plugins: [standIns(['string-width'])],
     }),
   ]);
   const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));

@@ -12,11 +12,10 @@ import { heading, standing, stateAndCommit, taskTable } from './run-text.js';
 const colors = colorsFor(process.stderr);
 
 export class ProgressDisplay {
-  private readonly live = isTerminal(process.stderr)
-    ? createLogUpdate(process.stderr, { showCursor: true })
-    : undefined;
+  private readonly isLive = isTerminal(process.stderr);
+  private live: ReturnType<typeof createLogUpdate> | undefined;
   /** Each look costs the service a query, and plain lines tell the time only to the second. */
-  readonly intervalMs = this.live ? 250 : 1000;
+  readonly intervalMs = this.isLive ? 250 : 1000;
   private readonly seen = new Map<string, TaskView>();
   private readonly said = new Set<string>();
   private state: RunView['state'] | undefined;
@@ -34,11 +33,12 @@ export class ProgressDisplay {
         this.say(`${colors.dim(clock)} ${nameOf(task)}: ${news}`);
       this.seen.set(task.id, task);
     }
-    if (!this.live && !run.endedAt && run.state !== (this.state ?? 'running'))
+    if (!this.isLive && !run.endedAt && run.state !== (this.state ?? 'running'))
       this.say(
         `${clock} The run is ${run.state}.${run.state === 'paused' ? ` Carry on with: kept resume ${run.id}` : ''}`,
       );
     this.state = run.state;
+    if (this.isLive) this.live ??= createLogUpdate(process.stderr, { showCursor: true });
     this.live?.(frame(run));
   }
 
@@ -63,7 +63,7 @@ export class ProgressDisplay {
     const news = rungs.map((rung) => RUNGS[rung].cause);
     const words = (view: TaskView): string => view.step ?? stateAndCommit(view);
     const isNew = before ? words(task) !== words(before) : task.state !== 'pending';
-    return isNew && !this.live ? [...news, words(task)] : news;
+    return isNew && !this.isLive ? [...news, words(task)] : news;
   }
 }
 

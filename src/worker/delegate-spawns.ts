@@ -8,7 +8,7 @@ import { packageFile } from '../storage/package.js';
 export function delegateSpawns(): void {
   const child = fork(packageFile('dist/worker/spawner-process.js'), {
     env: { [SERVICE_MARK]: process.env[SERVICE_MARK] },
-    execArgv: ['--max-semi-space-size=1'],
+    execArgv: ['--max-semi-space-size=1', '--jitless'],
     serialization: 'advanced',
   });
   // Its git calls may still be at work, and only the start of the next worker clears those away.
