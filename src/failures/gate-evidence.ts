@@ -24,6 +24,10 @@ export class GateEvidence {
   private raised: Infra | undefined;
   /** One that stands outside any test. It is forgotten if it proves to be a passing test's log. */
   private loose: Infra | undefined;
+  /** The same for an error of the program's own. */
+  private looseFault = false;
+  private followsCrash = false;
+  private isInRecap = false;
 
   constructor(private readonly context: GateContext = {}) {}
 
@@ -37,32 +41,39 @@ export class GateEvidence {
       this.declaredInfra = true;
       return true;
     }
-    if (signs.TEST_FAILED.test(line)) {
-      this.readFailedTest(line);
-      return true;
-    }
+    if (signs.TEST_FAILED.test(line)) return this.readFailedTest(line);
+    if (line) this.followsCrash = signs.NODE_CRASHED.test(line);
+    // Node indents what a test raised. The rest is what the next test prints.
+    if (/^\S/.test(text) && signs.NODE_TEST_FAILED.test(this.failedTest ?? ''))
+      this.failedTest = undefined;
     if (this.endOfLog?.test(text)) this.endOfLog = undefined;
     if (this.readsAsStructure(line) || this.endOfLog) return false;
 
     const isCompileError = signs.COMPILE_ERROR.test(line);
     const infra = this.environmentSign(isCompileError ? line.replace(/'[^']*'/g, '') : line);
-    const isCodeFault =
-      signs.ASSERTION.test(line) ||
-      (isCompileError && !infra) ||
-      (signs.PROGRAM_ERROR.test(line) && !this.raised);
-    if (isCodeFault) this.codeFault = true;
+    const isCodeFault = signs.ASSERTION.test(line) || (isCompileError && !infra);
+    const isProgramError = signs.PROGRAM_ERROR.test(line) && !this.raised;
+    if (isCodeFault || (isProgramError && this.failedTest)) this.codeFault = true;
+    else if (isProgramError) this.looseFault = true;
     else if (this.failedTest) this.raised ??= infra;
     else this.loose ??= infra;
-    return isCodeFault || infra !== undefined;
+    return isCodeFault || isProgramError || infra !== undefined;
   }
 
-  private readFailedTest(line: string): void {
-    // `go test -v` prints a test's output before its verdict.
-    if (this.isVerboseGoTest && line.startsWith('--- FAIL')) this.raised ??= this.loose;
-    this.codeFault ||= signs.ASSERTION.test(line);
+  /** Tells whether the test's error is to be found near this line. */
+  private readFailedTest(line: string): boolean {
+    // `go test -v` prints a test's output before its verdict, and so does a test file that crashes.
+    const followsError = this.followsCrash || (this.isVerboseGoTest && line.startsWith('--- FAIL'));
+    if (followsError) this.raised ??= this.loose;
+    this.codeFault ||= this.looseFault || signs.ASSERTION.test(line);
     this.testFailed = true;
     this.failedTest = line;
     this.endOfLog = undefined;
+    this.followsCrash = false;
+    if (!signs.NODE_RECAP.test(line))
+      return followsError || this.isInRecap || !signs.NODE_TEST_FAILED.test(line);
+    this.isInRecap = true;
+    return false;
   }
 
   /** Follows the lines that only say where one test's output ends and another's begins. */
@@ -71,7 +82,7 @@ export class GateEvidence {
     const hasPassed = signs.TEST_PASSED.test(line);
     const endsTapBlock = line === '...' && this.failedTest?.startsWith('not ok') === true;
     this.isVerboseGoTest ||= line.startsWith('=== RUN');
-    if (hasPassed) this.loose = undefined;
+    if (hasPassed) [this.loose, this.looseFault] = [undefined, false];
     if (!log && !hasPassed && !endsTapBlock) return false;
     this.failedTest = undefined;
     this.endOfLog = log?.end;
@@ -110,7 +121,7 @@ export class GateEvidence {
   /** `exit` is the gate's exit code, or `timeout` if kept ended it. */
   diagnose(exit: number | 'timeout'): GateDiagnosis {
     if (this.declaredInfra) return { class: 'infra' };
-    if (this.codeFault || this.missingScript) return { class: 'code' };
+    if (this.codeFault || this.looseFault || this.missingScript) return { class: 'code' };
     const seen = this.raised ?? (this.testFailed ? undefined : this.loose);
     if (seen) return seen;
     const doubt: Doubt | undefined = exit === 'timeout' ? exit : signs.DOUBTS_BY_EXIT_CODE[exit];

@@ -17,18 +17,25 @@ export const TEST_FAILED = anyOf(
   /<<< (?:FAILURE|ERROR)!$/,
 );
 
-/** Says that a test passed, or that all did. What came before says nothing about the failure. */
+/** `node --test` names a failed test twice: as it fails, and with its error under this heading. */
+export const NODE_RECAP = /^✖ failing tests:$/;
+export const NODE_TEST_FAILED = /^✖ .* \([\d.]+ms\)$/;
+/** Follows an error that nothing caught. */
+export const NODE_CRASHED = /^Node\.js v\d/;
+
+/** Says that a test passed or was skipped, or that all passed. What came before says nothing about the failure. */
 export const TEST_PASSED = anyOf(
-  /^(?:[✔✓√] |ok \d|--- PASS: |PASS\b|PASSED\b)/,
+  /^(?:[✔✓√﹣] |ok \d|--- PASS: |PASS\b|PASSED\b)/,
   /(?:\.\.\. ok|\sPASSED\b.*)$/,
   /^Tests:\s+\d+ passed|Tests run: \d+, Failures: 0, Errors: 0/,
 );
 
-/** What opens something that a test printed, as opposed to raised, and what untrimmed line ends it. */
+/** What opens something that a test printed, or was allowed to raise, and what untrimmed line ends it. */
 export const TEST_LOGS = [
   { start: /^(?:console\.\w+$|● Console)/, end: /^\S/ },
   { start: /^std(?:out|err) \| /, end: /^\s*$/ },
   { start: /^-+ Captured \w+ /, end: /^[=_]{3}/ },
+  { start: /^⚠ .*ms\) # /, end: /^\S/ },
 ];
 
 /** A broken assertion: there is work for a fixer, whatever else went wrong. */
@@ -51,7 +58,7 @@ export const PROGRAM_ERROR =
 
 /** Source code, a diff, a warning or trouble that has passed. It proves nothing by what it mentions. */
 export const QUOTATION = anyOf(
-  /^(?:[-+] |>?\s*\d+\s*\||# |=== RUN|npm (?:WARN|warn)\b|[○↓▶] )/,
+  /^(?:[-+] |>?\s*\d+\s*\||# |=== RUN|npm (?:WARN|warn)\b|[○↓▶ℹ] )/,
   /^(?:it|test|describe|expect|assert|raise|throw|def|with|mock)\b/,
   /^(?:\[?[\d:.TZ, -]{8,}\]?\s*)?\[?(?:INFO|DEBUG|WARN|WARNING)\]?\s+(?!Retrying)/,
   /tries remaining|trying another|Retrying\.\.\.$/,
