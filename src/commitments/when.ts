@@ -120,14 +120,6 @@ function nextOnTheWall(text: string, parsed: Parsed, now: DateTime): DateTime {
   if (hasTime) wall = wall.set({ second: parsed.isCertain('second') ? wall.second : 0 });
   else if (!(isCounted(parsed) && /\bin\b|\d/.test(text)))
     wall = wall.set({ hour: USUAL_HOUR, minute: 0, second: 0 });
-  // A month after 31 January is the end of February.
-  if (
-    isCounted(parsed) &&
-    /month|year/i.test(text) &&
-    !/day|week|\bthis\b|\./i.test(text) &&
-    wall.day < now.day
-  )
-    wall = wall.minus({ days: wall.day });
   if (
     parsed.isCertain('weekday') &&
     parsed.isCertain('day') &&
