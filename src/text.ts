@@ -30,3 +30,13 @@ export function some(names: string[], most = 3): string {
     ? `${names.slice(0, most).join(', ')} and ${names.length - most} more`
     : names.join(', ');
 }
+
+/** The readable part of a stored id: ASCII words, with dashes between. It has to stay the same for ever. */
+export function idWords(text: string, maxLength: number): string {
+  const words = text
+    .normalize('NFKD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  return (words ?? []).join('-').slice(0, maxLength).replace(/-$/, '');
+}

@@ -6,10 +6,10 @@ import type { Alert, Health } from '../jobs/alerts.js';
 import type { JobFile } from '../jobs/job-file.js';
 import { logOf } from '../processes/detached.js';
 import type { FiringEnd, FiringStart } from '../protocol/job.js';
-import { slugOf } from '../runs/plan-folder.js';
 import { digest } from '../storage/digest.js';
 import { JsonFile, listFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
+import { idWords } from '../text.js';
 
 /** A job as it was when it was added, with its defaults filled in and its paths made absolute. */
 export interface Job extends Omit<JobFile, 'name'> {
@@ -57,7 +57,7 @@ export class JobFolder {
     readonly home: Home,
     readonly name: string,
   ) {
-    this.path = home.path('jobs', `${slugOf(name, 'job')}-${digest(name, 6)}`);
+    this.path = home.path('jobs', `${idWords(name, 60) || 'job'}-${digest(name, 6)}`);
     this.job = new JsonFile(path.join(this.path, 'job.json'));
     this.scheduled = new JsonFile(path.join(this.path, 'scheduled.json'));
     this.health = new JsonFile(path.join(this.path, 'health.json'));

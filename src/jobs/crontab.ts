@@ -1,10 +1,10 @@
 // A user's crontab, as job files.
 import path from 'node:path';
-import slugify from '@sindresorhus/slugify';
 import { stringify } from 'yaml';
 import { messageOf } from '../errors.js';
 import { timeZone } from '../settings/values.js';
 import { digest } from '../storage/digest.js';
+import { idWords } from '../text.js';
 import { readCron } from './cron.js';
 
 export interface CrontabEntry {
@@ -123,7 +123,7 @@ function nameOf(schedule: string, run: string): string {
     .filter((part) => !/^-|=/.test(part))
     .slice(0, 2)
     .map((part) => path.posix.parse(part).name);
-  return `${slugify(telling.join(' '), { decamelize: false }).slice(0, 30).replace(/-$/, '') || 'cron'}-${digest(`${schedule}\n${run}`, 6)}`;
+  return `${idWords(telling.join(' '), 30) || 'cron'}-${digest(`${schedule}\n${run}`, 6)}`;
 }
 
 export function toJobFile(frontMatter: Record<string, unknown>): string {

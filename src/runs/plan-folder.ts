@@ -5,8 +5,9 @@ import type { Repository } from '../git/repository.js';
 import { digest } from '../storage/digest.js';
 import { JsonFile, listFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
+import { idWords } from '../text.js';
 
-/** Text as part of a ref's or a file's name. */
+/** Text as part of a ref's or a file's name. The library's spelling can change, so nothing is found by it. */
 export function slugOf(text: string, fallback: string): string {
   // The tables for other scripts take long to load.
   const options = { decamelize: false, transliterate: /[^\w .-]/.test(text) };
@@ -36,8 +37,9 @@ export class PlanFolder {
   readonly checkIn: JsonFile<string>;
 
   constructor(home: Home, repository: Repository, planPath: string) {
-    this.slug = slugOf(path.parse(planPath).name, 'plan');
-    this.id = `${this.slug}-${digest(`${home.open().host}\n${repository.gitDir}\n${planPath}`, 8)}`;
+    const { name } = path.parse(planPath);
+    this.slug = slugOf(name, 'plan');
+    this.id = `${idWords(name, 60) || 'plan'}-${digest(`${home.open().host}\n${repository.gitDir}\n${planPath}`, 8)}`;
     this.path = home.path('plans', this.id);
     this.report = path.join(this.path, `${this.slug}-report.md`);
     this.latest = latestIn(this.path);

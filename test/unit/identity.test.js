@@ -2,6 +2,7 @@ import * as fc from 'fast-check';
 import { findEdition } from '../../src/git/edition.js';
 import { commitMessage, matchTasks, NO_TEXT, tasksIn } from '../../src/git/trailers.js';
 import { parsePs } from '../../src/processes/table.js';
+import { idWords } from '../../src/text.js';
 
 test('trailers of format 1 are read, also from a squashed commit, and a later format is refused', () => {
   const trailers = (id, format = 1) =>
@@ -79,4 +80,13 @@ test("macOS's ps gives each live process with its start time and environment", (
     { pid: 412, parent: 1, group: 412, started: 'Mon Mar  2 09:15:04 2026' },
   ]);
   expect(['MARK=run/1/', 'MARK=run/10/'].map(rows[0].hasInEnvironment)).toEqual([true, false]);
+});
+
+test.each([
+  ['2031-03-04 Tax_Report (v2)', '2031-03-04-tax-report-v2'],
+  ['Caf\u00e9 & cafe\u0301', 'cafe-cafe'],
+  ['извештај', ''],
+  [`${'a'.repeat(29)} b`, 'a'.repeat(29)],
+])('a stored id spells %j as %j', (name, words) => {
+  expect(idWords(name, 30)).toBe(words);
 });
