@@ -54,7 +54,7 @@ export const COMPILE_ERROR = anyOf(
 
 /** The same, unless it follows from a broken environment, as in closing a connection that never opened. */
 export const PROGRAM_ERROR =
-  /^(?:E\s+)?(?:SyntaxError|ReferenceError|RangeError|TypeError(?!: fetch failed)|NameError|AttributeError|IndentationError|KeyError)\b/;
+  /^(?:E\s+)?(?:SyntaxError|ReferenceError|RangeError|TypeError(?!(?: \[Error\])?: fetch failed)|NameError|AttributeError|IndentationError|KeyError)\b/;
 
 /** Source code, a diff, a warning or trouble that has passed. It proves nothing by what it mentions. */
 export const QUOTATION = anyOf(

@@ -35,6 +35,13 @@ test.each([
   ['a bug, and an outage that is still to do', 'code', [BUG, OUTAGE.replace('test', 'test.todo')]],
   ['an outage, and a real error', 'code', ["test('digs', () => null.spade);", OUTAGE]],
   ['an outage', 'infra', [OUTAGE]],
+  [
+    'an outage under a fetch',
+    'infra',
+    [
+      `test('orders', () => { throw new TypeError('fetch failed', { cause: new Error('${DOWN}') }); });`,
+    ],
+  ],
   ['an outage in a suite', 'infra', [`describe('bed', () => {${OUTAGE}});`]],
   [
     'an outage among logs of errors',
