@@ -8,6 +8,9 @@ export function handled<Name extends string>(
 ): void {
   command.action(async () => {
     const handler = (await load())[name] as (...args: unknown[]) => Promise<void>;
+    // V8 would compile each regular expression twice, first to bytecode, which is slow for large ones.
+    // This comes after the loading, since a change of flags makes V8 reject its cached code.
+    process.getBuiltinModule('node:v8').setFlagsFromString('--no-regexp-tier-up');
     await handler(...(command.processedArgs as unknown[]), command.optsWithGlobals());
   });
 }
