@@ -6,8 +6,8 @@ import { applyProgress, hasEnded, type RunState } from '../protocol/run-state.js
 import type { Owner } from '../protocol/steps.js';
 import type { RunView } from '../reports/run-view.js';
 import { publishReport } from '../runs/report-file.js';
-import type { RunFolder } from '../runs/run-folder.js';
-import { RunViewer } from '../runs/view.js';
+import type { Ended, RunFolder } from '../runs/run-folder.js';
+import { RunViewer, viewOfEnded } from '../runs/view.js';
 import { askDesk } from './ask-desk.js';
 import type { Session } from './session.js';
 
@@ -36,13 +36,13 @@ export class Observer {
   }
 
   async show(): Promise<RunView> {
-    if (this.folder.settled.read()) return this.endedView();
+    if (this.folder.settled.read()) return this.restoredView();
     let worker = await this.session.findWorker();
     for (const deadline = Date.now() + SHOW_TIMEOUT_MS; ; await sleep(100)) {
       let problem = 'It does not answer.';
       try {
         const view = await this.look(worker, 0, true);
-        if (view) return view;
+        if (view) return hasEnded(view.state) ? this.restoredView() : view;
       } catch (error) {
         this.throwIfFinal(error);
         problem = messageOf(error);
@@ -57,7 +57,7 @@ export class Observer {
 
   /** Rides out crashes of the service, starting it again if it has to. */
   async follow({ onProgress, intervalMs = 250 }: FollowOptions = {}): Promise<RunView> {
-    if (this.folder.settled.read()) return this.endedView();
+    if (this.folder.settled.read()) return this.restoredView();
     let worker = await this.session.findWorker();
     for (let waitMs = 0, failures = 0; ; waitMs = intervalMs) {
       let view: RunView | undefined;
@@ -92,7 +92,7 @@ export class Observer {
       { run: this.folder.key, waitMs, after: wantsProgress ? this.revision : undefined },
       AbortSignal.timeout(Math.ceil(waitMs) + SHOW_TIMEOUT_MS),
     );
-    if (sight.kind === 'ended') return this.endedView();
+    if (sight.kind === 'ended') return viewOfEnded(this.folder, this.ended);
     if (sight.kind === 'not-closed') {
       const { workflowId } = ownerOf(this.folder);
       throw new NotClosed(
@@ -111,13 +111,13 @@ export class Observer {
     if (!this.folder.exists()) throw new NotFound(`The run's folder is gone: ${this.folder.path}`);
   }
 
+  private get ended(): Ended {
+    return present(this.folder.ended.read(), this.folder.ended.path);
+  }
+
   /** Also puts back a report that has been deleted or overwritten. */
-  private endedView(): RunView {
-    const ended = publishReport(
-      this.folder,
-      present(this.folder.ended.read(), this.folder.ended.path),
-    );
-    return new RunViewer(this.folder).view(ended.state, ended);
+  private restoredView(): RunView {
+    return viewOfEnded(this.folder, publishReport(this.folder, this.ended));
   }
 }
 

@@ -18,6 +18,8 @@ export interface Command {
   script: () => string | Promise<string>;
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** Says what the command is, to whoever asks `labelIn`. */
+  label?: object;
   /** An environment entry that no other command has. */
   mark: { name: string; value: string };
   stdinFile?: string;
@@ -38,7 +40,7 @@ export type Ending =
   | { kind: 'exited'; code: number }
   | { kind: 'timeout' | 'idle' | 'flooded' | 'vanished' | 'lingered' };
 
-interface Progress {
+interface Progress extends Pick<Command, 'label'> {
   leader: ProcessId;
   starts: number;
   awakeMs: number;
@@ -61,12 +63,21 @@ export function logOf(folder: string): string {
   return path.join(folder, 'output.log');
 }
 
+function progressIn(folder: string): JsonFile<Progress> {
+  return new JsonFile(path.join(folder, 'process.json'));
+}
+
+/** `undefined` until the folder's command has started. */
+export function labelIn(folder: string): object | undefined {
+  return progressIn(folder).read()?.label;
+}
+
 /**
  * Runs a command in a process that outlives this one. Called again for the same folder, from any
  * process, it attaches to the command or collects its result. Aborting ends the command.
  */
 export async function runDetached(command: Command, abort: AbortSignal): Promise<Ending> {
-  const progressFile = new JsonFile<Progress>(path.join(command.folder, 'process.json'));
+  const progressFile = progressIn(command.folder);
   // Ending a command makes it exit, so a missed deadline is stored first.
   const deadlineFile = new JsonFile<Ending>(path.join(command.folder, 'deadline.json'));
   const mark = `${command.mark.name}=${command.mark.value}`;
@@ -76,7 +87,8 @@ export async function runDetached(command: Command, abort: AbortSignal): Promise
 
   const record = (leader: ProcessId): void => {
     group = leader.pid;
-    progress = { leader, starts: (progress?.starts ?? 0) + 1, awakeMs: progress?.awakeMs ?? 0 };
+    const { starts = 0, awakeMs = 0 } = progress ?? {};
+    progress = { label: command.label, leader, starts: starts + 1, awakeMs };
     progressFile.write(progress);
   };
 

@@ -43,11 +43,11 @@ export async function runPart(
 ): Promise<{ ending: Ending; log: string }> {
   const { task, kind, command, cli } = part;
   const folder = step.folder.partFolder(part.number);
-  step.folder.label(part.number).write({ task, kind, command, cli });
   const ending = await runDetached(
     {
       ...part,
       folder,
+      label: { task, kind, command, cli } satisfies PartLabel,
       script: part.script ?? ((): string => command),
       env: {
         ...present(run.folder.env.read(), "the run's environment"),

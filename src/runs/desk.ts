@@ -11,7 +11,7 @@ import { messageOf, present } from '../errors.js';
 import {
   ATTRIBUTES,
   FAILURES,
-  SHARED_QUEUE,
+  hostQueue,
   WORKFLOW_TASK_TIMEOUT_MS,
   WORKFLOWS,
 } from '../protocol/names.js';
@@ -19,7 +19,7 @@ import { hasEnded, type Progress } from '../protocol/run-state.js';
 import type { RunRequest } from '../protocol/steps.js';
 import { escapeMarkdown } from '../reports/markdown.js';
 import type { Home } from '../storage/home.js';
-import { fateOf, handleOf, queryProgress, type Fate } from './fate.js';
+import { fateOf, handleOf, queryProgress } from './fate.js';
 import type { RunHost } from './host.js';
 import { RunFolder } from './run-folder.js';
 
@@ -75,10 +75,10 @@ export class Desk {
     const { client } = this;
     const folder = new RunFolder(this.home, run);
     const owner = present(folder.owner.read(), folder.owner.path);
-    const isOpen = waitMs > 0 && !folder.settled.read() && (await this.runs.staysOpen(run, waitMs));
-    const fate: Fate = isOpen
-      ? { kind: 'open' }
-      : await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () => fateOf(client, owner));
+    const waits = waitMs > 0 && !folder.settled.read();
+    const fate =
+      (waits && (await this.runs.fateWithin(run, waitMs))) ||
+      (await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () => fateOf(client, owner)));
     if (fate.kind === 'open') {
       // Once the run has written its ending it is about to close, and a query would replay its history.
       if (after === undefined || folder.ended.read()) return { kind: 'open' };
@@ -108,7 +108,9 @@ export class Desk {
     try {
       const handle = await this.client.workflow.start(WORKFLOWS.run, {
         workflowId: folder.plan.id,
-        taskQueue: SHARED_QUEUE,
+        // Temporal hands a workflow's activities straight to its worker only if they share a queue.
+        taskQueue: hostQueue(this.host),
+        requestEagerStart: true,
         args: [request],
         memo: { snapshot: folder.key },
         staticSummary: escapeMarkdown(folder.snapshot.title),

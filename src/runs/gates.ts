@@ -33,7 +33,7 @@ export async function runGates(
   for (const [index, gate] of gates.entries()) {
     const number = SETUP_PART + 1 + index;
     // The gate before may have rewritten files, and each one has to judge the tree that lands.
-    if (index > 0 && !step.folder.label(number).read()) await workspace.checkOut(commit);
+    if (index > 0 && !step.folder.label(number)) await workspace.checkOut(commit);
     const failure = await runCheck(run, step, {
       number,
       task,

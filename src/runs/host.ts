@@ -3,18 +3,26 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { BadInput, messageOf } from '../errors.js';
+import { BadInput, messageOf, present } from '../errors.js';
 import { requireRepository, type Repository } from '../git/repository.js';
-import { stayAwake } from '../processes/stay-awake.js';
+import { spawner } from '../processes/spawner.js';
+import { MESSAGES } from '../protocol/names.js';
 import { applyProgress, type RunState } from '../protocol/run-state.js';
-import type { Opening, Owner, RunRequest } from '../protocol/steps.js';
+import type {
+  FinishedTurn,
+  Opening,
+  Owner,
+  RunRequest,
+  TurnRequest,
+  TurnResult,
+} from '../protocol/steps.js';
 import { digest } from '../storage/digest.js';
 import { removeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import { ActiveRun } from './active-run.js';
 import type { Announcer } from './announcer.js';
 import { closeRun } from './close.js';
-import { fateOf, queryProgress, untilClosed } from './fate.js';
+import { fateOf, queryProgress, untilClosed, type Fate } from './fate.js';
 import { pruneRuns } from './housekeeping.js';
 import { openRecord, prepareWorktrees } from './open.js';
 import { planPathIn } from './plan-folder.js';
@@ -31,7 +39,7 @@ export class AlreadyOpen extends Error {
 /** The runs of one machine: opens them, and sees to it that each one that ends is closed. */
 export class RunHost {
   private readonly runs = new Map<string, ActiveRun>();
-  /** Each signal says that the run's workflow has ended. */
+  /** Each signal says that the run's workflow has ended, and its reason is the run's `Fate`. */
   private readonly watched = new Map<string, AbortSignal>();
   private readonly locks = new Map<string, LimitFunction>();
 
@@ -84,15 +92,24 @@ export class RunHost {
     });
   }
 
+  async reportTurn({ run, task, step, agent }: TurnRequest, result: TurnResult): Promise<void> {
+    const { owner } = this.active(run).folder;
+    const { workflowId, runId } = present(owner.read(), owner.path);
+    const turn: FinishedTurn = { task, step, agent, result };
+    await this.client.workflow.getHandle(workflowId, runId).signal(MESSAGES.turnFinished, turn);
+  }
+
   close(state: RunState): Promise<Ended> {
     const run = this.active(state.run);
     return this.lock(run.folder.plan.id)(() => closeRun(run, state));
   }
 
-  /** Waits for `ms`, unless the run's workflow ends first. Tells whether it was watched, and seemed open, throughout. */
-  staysOpen(key: string, ms: number): Promise<boolean> {
+  /** Waits for `ms`, unless the run's workflow ends first. Gives its fate if it was being watched. */
+  fateWithin(key: string, ms: number): Promise<Fate | undefined> {
     const signal = this.watched.get(key);
-    return sleep(ms, signal !== undefined, { signal }).catch(() => false);
+    return sleep<Fate | undefined>(ms, signal && { kind: 'open' }, { signal }).catch(
+      () => signal?.reason as Fate,
+    );
   }
 
   /** Picks up the runs that an earlier worker knew. */
@@ -168,14 +185,14 @@ export class RunHost {
     const ending = new AbortController();
     setMaxListeners(0, ending.signal);
     this.watched.set(folder.key, ending.signal);
-    const letSleep = stayAwake();
+    spawner.stayAwake(true);
     const untilSettled = async (): Promise<void> => {
       for (let owner; (owner = folder.owner.read()); await sleep(1000)) {
         await untilClosed(this.client, owner);
         // Without an answer, the server is down for now.
         const fate = await fateOf(this.client, owner).catch(() => undefined);
         if (!fate || fate.kind === 'open') continue;
-        ending.abort();
+        ending.abort(fate);
         if (await this.settle(folder)) return;
       }
     };
@@ -184,8 +201,8 @@ export class RunHost {
         this.warn(`Could not close run ${folder.key}: ${messageOf(error)}`),
       )
       .finally(() => {
-        letSleep();
         this.watched.delete(folder.key);
+        spawner.stayAwake(this.watched.size > 0);
       });
   }
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { CliName } from '../agents/names.js';
-import { logOf } from '../processes/detached.js';
+import { labelIn, logOf } from '../processes/detached.js';
 import { JsonFile, listFolder } from '../storage/files.js';
 
 /** What went wrong, in words and output that never enter Temporal's history. */
@@ -46,8 +46,9 @@ export class StepFolder {
     return path.join(this.path, String(Math.trunc(part)));
   }
 
-  label(part: number): JsonFile<PartLabel> {
-    return new JsonFile(path.join(this.partFolder(part), 'label.json'));
+  /** `undefined` until the part has started. */
+  label(part: number): PartLabel | undefined {
+    return labelIn(this.partFolder(part)) as PartLabel | undefined;
   }
 
   evidence(part: number): JsonFile<Evidence> {
@@ -60,7 +61,7 @@ export class StepFolder {
     return numbers
       .sort((a, b) => a - b)
       .flatMap((part) => {
-        const label = this.label(part).read();
+        const label = this.label(part);
         return label ? { ...label, log: logOf(this.partFolder(part)) } : [];
       });
   }

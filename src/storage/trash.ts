@@ -1,9 +1,8 @@
 // Worktrees with their dependencies can take a minute to delete, and nobody should wait for that.
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
+import { spawner } from '../processes/spawner.js';
 import { listFolder, makeFolder } from './files.js';
 import type { Home } from './home.js';
 
@@ -12,15 +11,11 @@ export function discard(home: Home, folder: string): void {
   if (!fs.existsSync(folder)) return;
   const binned = path.join(makeFolder(home.path('trash')), randomUUID());
   fs.renameSync(folder, binned);
-  destroy(binned).catch(() => undefined);
+  spawner.deleteTree(binned).catch(() => undefined);
 }
 
 /** Deletes what a crash or an error has left. */
 export async function emptyTrash(home: Home): Promise<void> {
-  for (const name of listFolder(home.path('trash'))) await destroy(home.path('trash', name));
-}
-
-/** Node's own `rm` would queue a job for every file, ahead of all else that the worker does. */
-async function destroy(folder: string): Promise<void> {
-  await promisify(execFile)('nice', ['rm', '-rf', '--', folder]);
+  for (const name of listFolder(home.path('trash')))
+    await spawner.deleteTree(home.path('trash', name));
 }

@@ -19,7 +19,7 @@ export function delegateSpawns(): void {
   child.unref();
   child.channel?.unref();
 
-  const { execGit, holdWrapper, releaseWrapper } = createBirpc<typeof spawner>(
+  const remote = createBirpc<typeof spawner>(
     {},
     {
       post: (message: object) => child.send(message),
@@ -27,5 +27,6 @@ export function delegateSpawns(): void {
       timeout: -1,
     },
   );
-  Object.assign(spawner, { execGit, holdWrapper, releaseWrapper });
+  for (const name of Object.keys(spawner) as (keyof typeof spawner)[])
+    Object.assign(spawner, { [name]: remote[name] });
 }

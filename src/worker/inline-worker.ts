@@ -6,6 +6,7 @@ import {
   toDeadlockErrorIfVmTimeout,
 } from '@temporalio/worker/lib/workflow/vm-shared';
 
+type Load = (typeof Worker)['getOrCreateBundle'];
 type Create = (typeof Worker)['createWorkflowCreator'];
 
 const caller = vm.createContext();
@@ -26,9 +27,21 @@ function within<T>(timeout: number, work: () => T): T {
 /**
  * A worker whose workflows' sandbox is on the main thread. A thread of their own costs a second heap,
  * and copies every activation twice. A workflow task that does not yield in 5 s still fails.
+ * All of a process's workers share the sandbox of the first, with its bundle and its local activities.
  */
 export class InlineWorker extends Worker {
-  protected static override async createWorkflowCreator(
+  private static bundle: ReturnType<Load> | undefined;
+  private static sandbox: ReturnType<Create> | undefined;
+
+  protected static override getOrCreateBundle(...args: Parameters<Load>): ReturnType<Load> {
+    return (this.bundle ??= super.getOrCreateBundle(...args));
+  }
+
+  protected static override createWorkflowCreator(...args: Parameters<Create>): ReturnType<Create> {
+    return (this.sandbox ??= this.createSandbox(...args));
+  }
+
+  private static async createSandbox(
     ...[bundle, options, logger]: Parameters<Create>
   ): ReturnType<Create> {
     // Here, `debugMode` only chooses the thread. Each time limit starts a thread too, and the SDK
@@ -38,7 +51,8 @@ export class InlineWorker extends Worker {
     // For its stack trace query, the SDK would inspect every promise of the process.
     globalHandlers.uninstall();
     return {
-      destroy: () => creator.destroy(),
+      // Another worker may still be using it.
+      destroy: () => Promise.resolve(),
       createWorkflow: async (creation) => {
         const workflow = await creator.createWorkflow(creation);
         const activate = workflow.activate.bind(workflow);

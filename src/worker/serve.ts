@@ -4,13 +4,7 @@ import { once } from 'node:events';
 import v8 from 'node:v8';
 import { serve as serveHttp } from '@hono/node-server';
 import { Client } from '@temporalio/client';
-import {
-  DefaultLogger,
-  NativeConnection,
-  Runtime,
-  Worker,
-  type LogMetadata,
-} from '@temporalio/worker';
+import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
 import { createHostActivities, createSharedActivities } from '../activities/index.js';
 import { createJobActivities } from '../activities/jobs.js';
 import {
@@ -57,14 +51,7 @@ interface Link {
   client: Client;
 }
 
-class Logger extends DefaultLogger {
-  override warn(message: string, meta?: LogMetadata): void {
-    // The host's queue is meant to have none.
-    if (!message.startsWith('No workflows registered')) super.warn(message, meta);
-  }
-}
-
-const logger = new Logger('WARN');
+const logger = new DefaultLogger('WARN');
 const warn = (message: string): void => logger.warn(message);
 
 /** `metrics` is the address at which Prometheus can read the SDK's. */
@@ -118,22 +105,22 @@ export async function serve(
     // Runs and topics set their own limits, and a step that stops another must never wait for a place.
     maxConcurrentActivityTaskExecutions: 2000,
     maxHeartbeatThrottleInterval: '600ms',
+    workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
+    maxCachedWorkflows: 300,
+    // How long a killed worker's workflows wait for it before another takes them.
+    stickyQueueScheduleToStartTimeout: '1s',
   } as const;
   const workers = await Promise.all([
     InlineWorker.create({
       ...common,
       taskQueue: SHARED_QUEUE,
-      workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
       activities: {
         ...createSharedActivities(client, host),
         ...createLocalActivities(home, courier),
         ...createReminderActivities(home, courier),
       },
-      maxCachedWorkflows: 300,
-      // How long a killed worker's workflows wait for it before another takes them.
-      stickyQueueScheduleToStartTimeout: '1s',
     }),
-    Worker.create({
+    InlineWorker.create({
       ...common,
       taskQueue: hostQueue(host),
       activities: {

@@ -62,9 +62,9 @@ class Task {
   private wantsFallback = false;
   private lastTurn: TaskNews['turn'];
   private findings: FindingCounts | undefined;
-  private since: string | undefined;
   private hasHadTurn = false;
   private isEmpty = false;
+  /** The run has its next request already: from its start, or from the turn that has just finished. */
   private isQueued: boolean;
   private readonly answers: unknown[] = [];
   private readonly story: string[] = [];
@@ -73,7 +73,6 @@ class Task {
     this.work = input.work;
     this.slot = input.slot;
     this.isQueued = !input.role;
-    this.since = input.work?.parent;
     setHandler(runAnswers, (answer) => void this.answers.push(answer));
   }
 
@@ -91,7 +90,6 @@ class Task {
     // A fixer has to see the very tree that was red, and a restarted agent the one that it left.
     const movesUp = turn.role === 'resolve' || (!this.hasHadTurn && !this.work?.finished);
     const onto = movesUp ? head : (this.work?.parent ?? head);
-    this.since ??= onto;
     this.hasHadTurn = true;
     this.show(`The agent is at work (${turn.role})`);
     const request = {
@@ -106,7 +104,8 @@ class Task {
       holds: this.climbed.nudge,
     };
     const result = await onHost(host, `Agent: ${turn.role}`).takeTurn(request);
-    this.lastTurn = { agent, usage: result.usage, setback: result.setback };
+    if (result.setback) this.lastTurn = { agent, usage: result.usage, setback: result.setback };
+    else this.isQueued = true;
     this.findings = result.findings;
     this.work = result.work;
     this.isEmpty = result.isEmpty ?? false;
@@ -115,10 +114,7 @@ class Task {
   }
 
   async land({ alone = false }: Attempt): Promise<Setback | undefined> {
-    const verdict = await this.ask(
-      { kind: 'landing', alone, since: this.since },
-      'In the landing queue',
-    );
+    const verdict = await this.ask({ kind: 'landing', alone }, 'In the landing queue');
     if (verdict.landed) return undefined;
     this.work = verdict.work ?? this.work;
     this.evidence = verdict.evidence;

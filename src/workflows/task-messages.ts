@@ -2,7 +2,9 @@
 import { defineSignal } from '@temporalio/workflow';
 import type { Usage } from '../protocol/usage.js';
 import type { Reason, RungPolicy, Setback } from '../failures/rungs.js';
+import { MESSAGES } from '../protocol/names.js';
 import type { EvidenceRef, Role, TaskRecord, Work } from '../protocol/run-state.js';
+import type { FinishedTurn } from '../protocol/steps.js';
 
 export interface TaskInput {
   run: string;
@@ -32,8 +34,7 @@ export type Verdict =
 
 export type Request =
   | { kind: 'slot'; role: Role; wantsFallback: boolean }
-  /** `since` is the commit that the task first branched from. */
-  | { kind: 'landing'; alone: boolean; since?: string }
+  | { kind: 'landing'; alone: boolean }
   | { kind: 'wait'; ms: number };
 
 export interface Answers {
@@ -50,4 +51,5 @@ export type TaskNews = Pick<TaskRecord, 'rungs' | 'evidence' | 'work' | 'reason'
 
 export const taskAsks =
   defineSignal<[{ task: number; request: Request; news: TaskNews }]>('taskAsks');
+export const turnFinished = defineSignal<[FinishedTurn]>(MESSAGES.turnFinished);
 export const runAnswers = defineSignal<[Answers[keyof Answers]]>('runAnswers');

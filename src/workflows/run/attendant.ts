@@ -10,6 +10,7 @@ import {
 import { ATTRIBUTES, FAILURES, WORKFLOW_TASK_TIMEOUT_MS } from '../../protocol/names.js';
 import { FINAL, REVIEW_FIX, REVIEWERS } from '../../protocol/extras.js';
 import type { Role, Work } from '../../protocol/run-state.js';
+import type { FinishedTurn } from '../../protocol/steps.js';
 import { sumUsage } from '../../protocol/usage.js';
 import { describeError, rootCause } from '../host.js';
 import { planTask } from '../plan-task.js';
@@ -40,6 +41,8 @@ export class Attendant {
   private readonly requests: { request: Request; news: TaskNews }[] = [];
   /** The step of the agent's turn, while the task may be in one. */
   private turn: number | undefined;
+  /** The commit that the task first branched from. */
+  private since: string | undefined;
   private hasGated = false;
   private isWaitOver = false;
 
@@ -50,7 +53,18 @@ export class Attendant {
   ) {}
 
   receive(request: Request, news: TaskNews): void {
+    this.turn = undefined;
     this.requests.push({ request, news });
+  }
+
+  /** A turn says so at each of its attempts, and only the first counts. */
+  finishTurn({ step, agent, result: { usage, work, findings } }: FinishedTurn): void {
+    if (step !== this.turn) return;
+    const { rungs } = this.services.board.record(this.task);
+    this.receive(
+      { kind: 'landing', alone: false },
+      { rungs, work, findings, turn: { agent, usage } },
+    );
   }
 
   cutWaitShort(): void {
@@ -62,6 +76,7 @@ export class Attendant {
     const { board, slots, roster } = this.services;
     const { work, usage } = board.record(this.task);
     const role = firstRole(this.task, work);
+    this.since = work?.parent;
     board.replace(this.task, {
       state: 'running',
       startedAt: Date.now(),
@@ -73,7 +88,7 @@ export class Attendant {
     const slot =
       role && assignment && 'agent' in assignment ? this.grant(role, assignment.agent) : undefined;
     if (slot) slots.take(this.task);
-    if (!role) this.receive({ kind: 'landing', alone: false, since: work?.parent }, { work });
+    if (!role) this.receive({ kind: 'landing', alone: false }, { work });
 
     try {
       await this.converse(role, slot);
@@ -142,7 +157,6 @@ export class Attendant {
     const { board, slots } = this.services;
     await condition(() => this.requests.length > 0);
     const { request, news } = this.requests.shift() as (typeof this.requests)[number];
-    this.turn = undefined;
     this.hear(news);
     slots.release(this.task);
 
@@ -199,12 +213,13 @@ export class Attendant {
   private grant(role: Role, agent: number): Slot {
     const { board, steps } = this.services;
     this.turn = steps.next();
+    this.since ??= board.state.head;
     board.update(this.task, { doing: { kind: 'agent', role, step: this.turn } });
     return { step: this.turn, worktree: this.worktree, head: board.state.head, agent };
   }
 
   private async land(
-    { alone, since }: Extract<Request, { kind: 'landing' }>,
+    { alone }: Extract<Request, { kind: 'landing' }>,
     { work }: TaskNews,
   ): Promise<Answers['landing']> {
     const { queue, steps } = this.services;
@@ -218,7 +233,7 @@ export class Attendant {
       task: this.task,
       // What an earlier run's final fixer left unfinished is for the next fixer, if one is needed.
       work: work?.finished ? work : undefined,
-      since,
+      since: this.since,
       alone,
       worktree: () => this.worktree,
       worktreeForGates,

@@ -7,7 +7,7 @@ import {
 } from '@temporalio/workflow';
 import { FINAL, REVIEW_FIX } from '../../protocol/extras.js';
 import { throwIfCancelled, unless } from '../scopes.js';
-import { taskAsks } from '../task-messages.js';
+import { taskAsks, turnFinished } from '../task-messages.js';
 import { Attendant, firstRole, type Services } from './attendant.js';
 import { Baseline } from './baseline.js';
 import type { Board } from './board.js';
@@ -60,6 +60,10 @@ export class Dispatcher {
     setHandler(taskAsks, ({ task, request, news }) => {
       this.isHeadStartOver = true;
       this.attendants.get(task)?.receive(request, news);
+    });
+    setHandler(turnFinished, (turn) => {
+      this.isHeadStartOver = true;
+      this.attendants.get(turn.task)?.finishTurn(turn);
     });
   }
 
