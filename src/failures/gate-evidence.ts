@@ -64,16 +64,18 @@ export class GateEvidence {
   private readFailedTest(line: string): boolean {
     // `go test -v` prints a test's output before its verdict, and so does a test file that crashes.
     const followsError = this.followsCrash || (this.isVerboseGoTest && line.startsWith('--- FAIL'));
+    const isRecap = signs.NODE_RECAP.test(line);
+    const isNodes = isRecap || signs.NODE_TEST_FAILED.test(line);
     if (followsError) this.raised ??= this.loose;
+    // Node prints tests' logs out of step with their verdicts, so they may be any test's.
+    else if (isNodes) this.looseFault = false;
     this.codeFault ||= this.looseFault || signs.ASSERTION.test(line);
     this.testFailed = true;
     this.failedTest = line;
     this.endOfLog = undefined;
     this.followsCrash = false;
-    if (!signs.NODE_RECAP.test(line))
-      return followsError || this.isInRecap || !signs.NODE_TEST_FAILED.test(line);
-    this.isInRecap = true;
-    return false;
+    this.isInRecap ||= isRecap;
+    return !isRecap && (followsError || this.isInRecap || !isNodes);
   }
 
   /** Follows the lines that only say where one test's output ends and another's begins. */

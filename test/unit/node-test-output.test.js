@@ -8,15 +8,13 @@ import { readOutput } from '../../src/failures/read-output.js';
 const DOWN = 'connect ECONNREFUSED 127.0.0.1:5432';
 const BUG = "test('weeds', () => { throw new Error('not written'); });";
 const OUTAGE = `test('waters', () => { throw new Error('${DOWN}'); });`;
-const logging = (text) =>
-  `test('sows', async () => { await sleep(20); console.log('${text}'); await sleep(20); });`;
+const logging = (text) => `test('sows', () => console.log('${text}'));`;
 
 const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'kept-test-'));
 afterAll(() => fs.rmSync(cwd, { recursive: true }));
 
 function outputOf(...tests) {
-  const imports = `import assert from 'node:assert'; import { describe, test } from 'node:test';
-    import { setTimeout as sleep } from 'node:timers/promises';`;
+  const imports = "import assert from 'node:assert'; import { describe, test } from 'node:test';";
   fs.writeFileSync(path.join(cwd, 'garden.test.mjs'), [imports, ...tests].join('\n'));
   const { status, stdout } = spawnSync(process.execPath, ['--test'], { cwd, env: {} });
   expect(status).toBe(1);
@@ -48,6 +46,12 @@ test.each([
     'infra',
     [logging('TypeError: a'), OUTAGE, logging('TypeError: b')],
   ],
+  ['an outage, then a log of an error', 'infra', [OUTAGE, logging('TypeError: b')]],
+  [
+    'an outage, and a log of an error as the file ends',
+    'infra',
+    [OUTAGE, "process.on('exit', () => console.log('TypeError: c'));"],
+  ],
   [
     'an outage, and a test still to do',
     'infra',
@@ -56,6 +60,13 @@ test.each([
   ['an outage as the file loads', 'infra', [`throw new Error('${DOWN}');`]],
 ])('%s is %s', async (_, expected, tests) => {
   expect((await outputOf(...tests)).evidence.diagnose(1).class).toBe(expected);
+});
+
+test('an outage does not hide another file that crashes as it loads', async () => {
+  const other = path.join(cwd, 'orchard.test.mjs');
+  fs.writeFileSync(other, 'null.spade;');
+  const output = outputOf(OUTAGE, logging('fine')).finally(() => fs.rmSync(other));
+  expect((await output).evidence.diagnose(1).class).toBe('code');
 });
 
 test.each([
