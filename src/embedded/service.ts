@@ -6,6 +6,7 @@ import type { Endpoint } from '../cluster/endpoint.js';
 import { BadInput, present } from '../errors.js';
 import { endMarked, endProcess } from '../processes/end.js';
 import { basicEnvironment } from '../processes/environment.js';
+import { FRUGAL_FLAGS } from '../processes/frugal.js';
 import { readTail } from '../processes/log.js';
 import { serviceMark } from '../processes/marks.js';
 import { identify, isAlive, isRunning } from '../processes/table.js';
@@ -148,7 +149,7 @@ export class Service {
     makeFolder(this.files.path());
     const log = fs.openSync(this.files.path('supervisor.log'), 'w', 0o600);
     const script = packageFile('dist/embedded/supervisor.js');
-    const child = spawn(process.execPath, [script, JSON.stringify(orders)], {
+    const child = spawn(process.execPath, [...FRUGAL_FLAGS, script, JSON.stringify(orders)], {
       cwd: '/',
       // It serves every project, so it gets the secrets of none.
       env: { ...basicEnvironment(process.env), KEPT_HOME: this.home.root },

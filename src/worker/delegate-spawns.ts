@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import { createBirpc } from 'birpc';
+import { FRUGAL_FLAGS } from '../processes/frugal.js';
 import { SERVICE_MARK } from '../processes/marks.js';
 import { spawner } from '../processes/spawner.js';
 import { packageFile } from '../storage/package.js';
@@ -8,7 +9,7 @@ import { packageFile } from '../storage/package.js';
 export function delegateSpawns(): void {
   const child = fork(packageFile('dist/worker/spawner-process.js'), {
     env: { [SERVICE_MARK]: process.env[SERVICE_MARK] },
-    execArgv: ['--max-semi-space-size=1', '--jitless'],
+    execArgv: FRUGAL_FLAGS,
     serialization: 'advanced',
   });
   // Its git calls may still be at work, and only the start of the next worker clears those away.
