@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 const TIMEOUT_MS = 1000;
 
 /**
- * Has a workflow's next task wait on the shared queue, and not first for the worker that has it
+ * Has a workflow's next task wait on its task queue, and not first for the worker that has it
  * cached. If this fails, that wait times out instead.
  */
 export async function unstick(client: Client, workflowId: string): Promise<void> {

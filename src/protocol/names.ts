@@ -1,9 +1,9 @@
 // What clients, workflows and workers call things in Temporal.
 
-/** Workflows run here, on any worker. */
+/** For workflows that any worker can run. */
 export const SHARED_QUEUE = 'kept';
 
-/** For activities that need one machine's files. */
+/** For activities that need one machine's files, and the runs that it starts. */
 export function hostQueue(host: string): string {
   return `kept@${host}`;
 }

@@ -1,4 +1,4 @@
-// A worker: workflows on the shared queue, this machine's activities on its own, and the HTTP API.
+// A worker: it serves the shared queue, this machine's own, and the HTTP API.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import v8 from 'node:v8';

@@ -53,13 +53,12 @@ export class Attendant {
   ) {}
 
   receive(request: Request, news: TaskNews): void {
-    this.turn = undefined;
     this.requests.push({ request, news });
   }
 
   /** A turn says so at each of its attempts, and only the first counts. */
   finishTurn({ step, agent, result: { usage, work, findings } }: FinishedTurn): void {
-    if (step !== this.turn) return;
+    if (step !== this.turn || this.requests.length > 0) return;
     const { rungs } = this.services.board.record(this.task);
     this.receive(
       { kind: 'landing', alone: false },
@@ -157,6 +156,7 @@ export class Attendant {
     const { board, slots } = this.services;
     await condition(() => this.requests.length > 0);
     const { request, news } = this.requests.shift() as (typeof this.requests)[number];
+    this.turn = undefined;
     this.hear(news);
     slots.release(this.task);
 
