@@ -81,7 +81,7 @@ export interface TurnResult {
 }
 
 /** A turn that has met no setback joins the landing queue itself, which spares its task a hand-over. */
-export interface FinishedTurn extends Pick<TurnRequest, 'task' | 'step' | 'agent'> {
+export interface FinishedTurn extends Pick<TurnRequest, 'run' | 'task' | 'step' | 'agent'> {
   result: TurnResult;
 }
 

@@ -22,7 +22,7 @@ import type { Home } from '../storage/home.js';
 import { ActiveRun } from './active-run.js';
 import type { Announcer } from './announcer.js';
 import { closeRun } from './close.js';
-import { fateOf, queryProgress, untilClosed, type Fate } from './fate.js';
+import { fateOf, handleOf, queryProgress, untilClosed, type Fate } from './fate.js';
 import { pruneRuns } from './housekeeping.js';
 import { openRecord, prepareWorktrees } from './open.js';
 import { planPathIn } from './plan-folder.js';
@@ -94,9 +94,9 @@ export class RunHost {
 
   async reportTurn({ run, task, step, agent }: TurnRequest, result: TurnResult): Promise<void> {
     const { owner } = this.active(run).folder;
-    const { workflowId, runId } = present(owner.read(), owner.path);
-    const turn: FinishedTurn = { task, step, agent, result };
-    await this.client.workflow.getHandle(workflowId, runId).signal(MESSAGES.turnFinished, turn);
+    const handle = handleOf(this.client, present(owner.read(), owner.path));
+    const turn: FinishedTurn = { run, task, step, agent, result };
+    await handle.signal(MESSAGES.turnFinished, turn);
   }
 
   close(state: RunState): Promise<Ended> {
@@ -114,7 +114,7 @@ export class RunHost {
 
   /** Picks up the runs that an earlier worker knew. */
   async resume(): Promise<void> {
-    const folders = this.unsettled();
+    const folders = RunFolder.unsettled(this.home);
     await Promise.allSettled(
       folders.map((folder) => takeOver(this.client, folder.owner.read()?.workflowId ?? '')),
     );
@@ -122,17 +122,13 @@ export class RunHost {
   }
 
   async sweep(): Promise<void> {
-    const results = await Promise.allSettled(this.unsettled().map((folder) => this.settle(folder)));
+    const results = await Promise.allSettled(
+      RunFolder.unsettled(this.home).map((folder) => this.settle(folder)),
+    );
     await pruneRuns(this.home);
     await sweepTrials(this.home);
     for (const result of results)
       if (result.status === 'rejected') this.warn(messageOf(result.reason));
-  }
-
-  private unsettled(): RunFolder[] {
-    return RunFolder.all(this.home).filter(
-      (folder) => !folder.settled.read() && folder.owner.read(),
-    );
   }
 
   private lock(name: string): LimitFunction {
@@ -185,7 +181,7 @@ export class RunHost {
     const ending = new AbortController();
     setMaxListeners(0, ending.signal);
     this.watched.set(folder.key, ending.signal);
-    spawner.stayAwake(true);
+    this.stayAwakeIfWatching();
     const untilSettled = async (): Promise<void> => {
       for (let owner; (owner = folder.owner.read()); await sleep(1000)) {
         await untilClosed(this.client, owner);
@@ -202,8 +198,12 @@ export class RunHost {
       )
       .finally(() => {
         this.watched.delete(folder.key);
-        spawner.stayAwake(this.watched.size > 0);
+        this.stayAwakeIfWatching();
       });
+  }
+
+  private stayAwakeIfWatching(): void {
+    spawner.stayAwake(this.watched.size > 0).catch(() => undefined);
   }
 
   settle(folder: RunFolder): Promise<boolean> {

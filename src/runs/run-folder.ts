@@ -98,6 +98,11 @@ export class RunFolder {
     );
   }
 
+  /** The runs whose workflows may still need a worker. */
+  static unsettled(home: Home): RunFolder[] {
+    return RunFolder.all(home).filter((run) => !run.settled.read() && run.owner.read());
+  }
+
   fill(snapshot: Snapshot, env: NodeJS.ProcessEnv): void {
     this.env.write(withoutKeptSecrets(this.home, worktreeEnvironment(env)));
     this.snapshotFile.write(snapshot);
@@ -173,5 +178,5 @@ export function nameOf(number: number): string {
 
 /** Open runs listen on the queue of the name that they began with, so a new name waits for them. */
 export function hostWhileOpen(home: Home, last: string | undefined, wanted: string): string {
-  return last && last !== wanted && RunFolder.open(home).length > 0 ? last : wanted;
+  return last && last !== wanted && RunFolder.unsettled(home).length > 0 ? last : wanted;
 }

@@ -8,7 +8,7 @@ import { packageFile } from '../storage/package.js';
 /** To start a program is to fork, which costs more the larger a process is. So a small one does it for the worker. */
 export function delegateSpawns(): void {
   const child = fork(packageFile('dist/worker/spawner-process.js'), {
-    env: { [SERVICE_MARK]: process.env[SERVICE_MARK] },
+    env: { PATH: process.env['PATH'], [SERVICE_MARK]: process.env[SERVICE_MARK] },
     execArgv: FRUGAL_FLAGS,
     serialization: 'advanced',
   });

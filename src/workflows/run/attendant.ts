@@ -57,9 +57,10 @@ export class Attendant {
   }
 
   /** A turn says so at each of its attempts, and only the first counts. */
-  finishTurn({ step, agent, result: { usage, work, findings } }: FinishedTurn): void {
-    if (step !== this.turn || this.requests.length > 0) return;
-    const { rungs } = this.services.board.record(this.task);
+  finishTurn({ run, step, agent, result: { usage, work, findings } }: FinishedTurn): void {
+    const { board } = this.services;
+    if (run !== board.state.run || step !== this.turn || this.requests.length > 0) return;
+    const { rungs } = board.record(this.task);
     this.receive(
       { kind: 'landing', alone: false },
       { rungs, work, findings, turn: { agent, usage } },
