@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../client/run.js';
 import { messageOf } from '../errors.js';
 import { allSteps, type RunView } from '../reports/run-view.js';
@@ -6,6 +7,9 @@ import { ProgressDisplay } from './progress.js';
 import { outcome, taskTable } from './run-text.js';
 
 type RunFlags = GlobalFlags & { isDemo?: boolean };
+
+/** The first look at a run would hold up its first agents. */
+const HEAD_START_MS = 150;
 
 export function printRun(flags: RunFlags, run: RunView, above: typeof outcome = () => []): void {
   const cwd = process.cwd();
@@ -59,7 +63,9 @@ export async function startAndFollow(start: () => Promise<Run>, flags: RunFlags)
 
   process.on('SIGINT', interrupt);
   try {
-    return await followRun(await starting, flags, display);
+    const run = await starting;
+    await sleep(HEAD_START_MS);
+    return await followRun(run, flags, display);
   } finally {
     process.off('SIGINT', interrupt);
   }

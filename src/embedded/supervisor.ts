@@ -133,10 +133,14 @@ function start(part: Part, ports: Ports, log: string): ChildProcess {
   }
 }
 
-/** The limits on V8's young generation and on malloc's arenas save 70 MB, which each spawn would also copy. */
+/**
+ * The limits on V8's young generation and on malloc's arenas save 70 MB, which each spawn would also copy.
+ * Without tiers, a regular expression is compiled once and not twice.
+ */
 function startWorker(ports: Ports, env: NodeJS.ProcessEnv, output: number): ChildProcess {
   const post = { address: addressOf(ports), namespace: NAMESPACE, host: spec.host, api: ports.api };
-  const args = ['--max-semi-space-size=2', packageFile('dist/worker.js'), JSON.stringify(post)];
+  const flags = ['--max-semi-space-size=2', '--no-regexp-tier-up'];
+  const args = [...flags, packageFile('dist/worker.js'), JSON.stringify(post)];
   const child = spawn(process.execPath, args, {
     env: { ...env, MALLOC_ARENA_MAX: '1' },
     stdio: ['ignore', output, output, 'ipc'],

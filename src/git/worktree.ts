@@ -216,11 +216,12 @@ export async function removeWorktrees(
   isDoomed: (folder: string) => boolean,
 ): Promise<void> {
   const registry = path.join(gitDir, 'worktrees');
-  for (const name of listFolder(registry)) {
+  const remove = async (name: string): Promise<void> => {
     const link = readText(path.join(registry, name, 'gitdir'))?.trim();
     const folder = link && path.dirname(path.resolve(registry, name, link));
-    if (!folder || !isDoomed(folder)) continue;
+    if (!folder || !isDoomed(folder)) return;
     await removeFolder(path.join(registry, name));
     await removeFolder(folder);
-  }
+  };
+  await Promise.all(listFolder(registry).map(remove));
 }

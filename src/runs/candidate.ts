@@ -1,5 +1,5 @@
 import type { Work } from '../protocol/run-state.js';
-import type { CandidateRequest, CandidateResult } from '../protocol/steps.js';
+import type { CandidateRequest, CandidateResult, TurnRequest } from '../protocol/steps.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { keepEvidence } from './commands.js';
 import { Workspace } from './workspace.js';
@@ -26,11 +26,12 @@ export async function buildCandidate(
 /** Nothing is signed on a guess, and what goes wrong here shows when the candidate is built in earnest. */
 export async function draftCandidate(
   run: ActiveRun,
-  workspace: Workspace,
-  task: number,
+  { task, role, worktree }: TurnRequest,
   work: Work,
 ): Promise<Work['draft']> {
-  if (run.snapshot.signs) return undefined;
+  // The guess would put a fix on top of its own red candidate.
+  if (run.snapshot.signs || role === 'fix') return undefined;
+  const workspace = new Workspace(run, worktree);
   return run.drafts
     .stack(work, async (onto) => (await rebase(run, workspace, { task, work, onto })).commit)
     .catch(() => undefined);

@@ -8,6 +8,7 @@ import { PROJECT_FILE } from '../settings/project.js';
 import { digest } from '../storage/digest.js';
 import { unlessMissing } from '../storage/files.js';
 import type { ActiveRun } from './active-run.js';
+import { draftCandidate } from './candidate.js';
 import { findViolations, isTestFile, protectedBy } from './guards.js';
 import type { StepFolder } from './step-folder.js';
 import { setAsideSubmoduleWork } from './submodule-work.js';
@@ -158,7 +159,7 @@ async function restoreTests(
   return deleted;
 }
 
-/** Commits the collected tree and keeps it on the task's ref. */
+/** Commits the collected tree and keeps it on the task's ref. Finished work gets its draft meanwhile. */
 export async function keepWork(
   run: ActiveRun,
   turn: TurnRequest,
@@ -171,8 +172,11 @@ export async function keepWork(
   const message = run.commitMessage(turn.task, unresolved);
   const keep = async (commit: string, isFinished: boolean): Promise<Work> => {
     const work = { commit, parent: turn.onto, finished: isFinished };
-    await run.workRefs.save(run.workKey(turn.task), work);
-    return work;
+    const [draft] = await Promise.all([
+      isFinished ? draftCandidate(run, turn, work) : undefined,
+      run.workRefs.save(run.workKey(turn.task), work),
+    ]);
+    return { ...work, draft };
   };
   if (!finished) return keep(await run.git.commit(tree, parents, message), false);
   // A key can lock itself overnight, and that must not cost the work.

@@ -24,7 +24,9 @@ import type { RunHost } from './host.js';
 import { RunFolder } from './run-folder.js';
 
 const QUERY_TIMEOUT_MS = 5000;
-const OPENING_POLL_MS = 40;
+const OPENING_POLL_MS = 25;
+/** Asking Temporal would slow down a run that is opening, so that is done only at every so many polls. */
+const POLLS_PER_CALL = 10;
 
 export type Launch =
   /** With `rival`, another run of the plan got there first. */
@@ -60,8 +62,11 @@ export class Desk {
     if (!runId) return { kind: 'rival' };
 
     const handle = this.client.workflow.getHandle(folder.plan.id, runId);
-    do await sleep(OPENING_POLL_MS);
-    while (!folder.isLatest && (await handle.describe()).status.name === 'RUNNING');
+    for (let polls = 1; !folder.isLatest; polls++) {
+      if (polls % POLLS_PER_CALL === 0 && (await handle.describe()).status.name !== 'RUNNING')
+        break;
+      await sleep(OPENING_POLL_MS);
+    }
     if (folder.isLatest || folder.ended.read()) return { kind: 'open' };
 
     const error: unknown = await handle.result().catch((failure: unknown) => failure);
@@ -110,7 +115,6 @@ export class Desk {
         workflowId: folder.plan.id,
         // Temporal hands a workflow's activities straight to its worker only if they share a queue.
         taskQueue: hostQueue(this.host),
-        requestEagerStart: true,
         args: [request],
         memo: { snapshot: folder.key },
         staticSummary: escapeMarkdown(folder.snapshot.title),

@@ -57,6 +57,7 @@ export class RunFolder {
   readonly settled: JsonFile<true>;
   private readonly snapshotFile: JsonFile<Snapshot>;
   private loaded: Snapshot | undefined;
+  private planFolder: PlanFolder | undefined;
 
   constructor(
     readonly home: Home,
@@ -118,7 +119,8 @@ export class RunFolder {
   }
 
   get plan(): PlanFolder {
-    return new PlanFolder(this.home, this.snapshot.repository, this.snapshot.planPath);
+    const { repository, planPath } = this.snapshot;
+    return (this.planFolder ??= new PlanFolder(this.home, repository, planPath));
   }
 
   get isLatest(): boolean {

@@ -5,7 +5,6 @@ import type { TurnRequest, TurnResult } from '../protocol/steps.js';
 import type { ActiveRun, Step } from './active-run.js';
 import { runAgent, type AgentEnd } from './agent-process.js';
 import { promptFor } from './briefing.js';
-import { draftCandidate } from './candidate.js';
 import { AGENT_PART } from './cli-session.js';
 import { collect, describeConflict, keepWork, type Collected, type Handover } from './collect.js';
 import { keepEvidence } from './commands.js';
@@ -51,11 +50,7 @@ export async function takeTurn(run: ActiveRun, step: Step, turn: TurnRequest): P
     collected.isChanged || isAcceptedAsIs
       ? await keepWork(run, turn, collected, !outcome)
       : undefined;
-  if (work?.finished) {
-    // The guess would put a fix on top of its own red candidate.
-    if (turn.role !== 'fix') work.draft = await draftCandidate(run, workspace, turn.task, work);
-    workspace.anticipate(step, (work.draft ?? work).commit);
-  }
+  if (work?.finished) workspace.anticipate(step, (work.draft ?? work).commit);
   const isEmpty = (isAcceptedAsIs && !collected.isChanged) || undefined;
   return {
     ...outcome,
