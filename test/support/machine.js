@@ -92,7 +92,7 @@ export class Machine {
     const state = JSON.parse(fs.readFileSync(path.join(this.home, 'service/state.json'), 'utf8'));
     const rows = listProcesses();
     state.spawner = rows.find(
-      (row) => row.parent === state.worker?.pid && !row.hasInEnvironment('PATH='),
+      (row) => row.parent === state.worker?.pid && row.hasInEnvironment('NODE_CHANNEL_FD='),
     );
     return parts
       .map((part) => state[part])
