@@ -3,12 +3,11 @@ import type { Endpoint } from '../cluster/endpoint.js';
 import { causeOf } from '../cluster/failures.js';
 import { messageOf } from '../errors.js';
 import { JobFolder } from '../firings/job-folder.js';
-import { RunFolder } from '../runs/run-folder.js';
+import { ownerOf, RunFolder } from '../runs/run-folder.js';
 import { readUserSettings } from '../settings/user.js';
 import type { Home } from '../storage/home.js';
 import { shellWord, some } from '../text.js';
 import { Inbox } from '../topics/inbox.js';
-import { ownerOf } from './observe.js';
 import type { Session } from './session.js';
 
 const FAILURE_SHOWN_MS = 7 * 86_400_000;

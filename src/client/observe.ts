@@ -3,10 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Endpoint } from '../cluster/endpoint.js';
 import { BadInput, messageOf, NotFound, present } from '../errors.js';
 import { applyProgress, hasEnded, type RunState } from '../protocol/run-state.js';
-import type { Owner } from '../protocol/steps.js';
 import type { RunView } from '../reports/run-view.js';
 import { publishReport } from '../runs/report-file.js';
-import type { Ended, RunFolder } from '../runs/run-folder.js';
+import { ownerOf, type Ended, type RunFolder } from '../runs/run-folder.js';
 import { RunViewer, viewOfEnded } from '../runs/view.js';
 import { askDesk } from './ask-desk.js';
 import type { Session } from './session.js';
@@ -17,10 +16,6 @@ export interface FollowOptions {
   /** Called with the run's state at every look, until it ends. */
   onProgress?: (run: RunView) => void;
   intervalMs?: number;
-}
-
-export function ownerOf(folder: RunFolder): Owner {
-  return present(folder.owner.read(), folder.owner.path);
 }
 
 export class Observer {

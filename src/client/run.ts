@@ -10,10 +10,10 @@ import type { RetryRequest } from '../protocol/steps.js';
 import { planArgument } from '../reports/outcome.js';
 import { allSteps, type RunView } from '../reports/run-view.js';
 import { handleOf } from '../runs/fate.js';
-import type { RunFolder } from '../runs/run-folder.js';
+import { ownerOf, type RunFolder } from '../runs/run-folder.js';
 import { landRun, type Landing, type LandOptions } from './land.js';
 import { listLogs, type LogEntry } from './logs.js';
-import { Observer, ownerOf, type FollowOptions } from './observe.js';
+import { Observer, type FollowOptions } from './observe.js';
 import type { Session } from './session.js';
 import { startRun } from './start.js';
 

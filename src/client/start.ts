@@ -5,13 +5,12 @@ import { requireRepository } from '../git/repository.js';
 import type { Strictness } from '../plan/plan.js';
 import type { Launch } from '../runs/desk.js';
 import { fateOf } from '../runs/fate.js';
-import { RunFolder } from '../runs/run-folder.js';
+import { ownerOf, RunFolder } from '../runs/run-folder.js';
 import { takeSnapshot, type Snapshot } from '../runs/snapshot.js';
 import { recordTrust } from '../runs/trust.js';
 import { removeFolder } from '../storage/files.js';
 import { askDesk } from './ask-desk.js';
 import { latestRun } from './locate.js';
-import { ownerOf } from './observe.js';
 import { MAX_TRIES, type Session } from './session.js';
 
 const RIVAL_TIMEOUT_MS = 60_000;

@@ -7,7 +7,7 @@ import {
   type Client,
 } from '@temporalio/client';
 import { causeOf, isUnanswered, typeOf } from '../cluster/failures.js';
-import { messageOf, present } from '../errors.js';
+import { messageOf } from '../errors.js';
 import {
   ATTRIBUTES,
   FAILURES,
@@ -21,7 +21,7 @@ import { escapeMarkdown } from '../reports/markdown.js';
 import type { Home } from '../storage/home.js';
 import { fateOf, handleOf, queryProgress } from './fate.js';
 import type { RunHost } from './host.js';
-import { RunFolder } from './run-folder.js';
+import { ownerOf, RunFolder } from './run-folder.js';
 
 const QUERY_TIMEOUT_MS = 5000;
 const OPENING_POLL_MS = 25;
@@ -79,7 +79,7 @@ export class Desk {
   async look({ run, waitMs, after }: LookRequest): Promise<Sight> {
     const { client } = this;
     const folder = new RunFolder(this.home, run);
-    const owner = present(folder.owner.read(), folder.owner.path);
+    const owner = ownerOf(folder);
     const waits = waitMs > 0 && !folder.settled.read();
     const fate =
       (waits && (await this.runs.fateWithin(run, waitMs))) ||

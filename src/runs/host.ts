@@ -3,7 +3,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { BadInput, messageOf, present } from '../errors.js';
+import { BadInput, messageOf } from '../errors.js';
 import { requireRepository, type Repository } from '../git/repository.js';
 import { spawner } from '../processes/spawner.js';
 import { MESSAGES } from '../protocol/names.js';
@@ -26,7 +26,7 @@ import { fateOf, handleOf, queryProgress, untilClosed, type Fate } from './fate.
 import { pruneRuns } from './housekeeping.js';
 import { openRecord, prepareWorktrees } from './open.js';
 import { planPathIn } from './plan-folder.js';
-import { RunFolder, type Ended } from './run-folder.js';
+import { ownerOf, RunFolder, type Ended } from './run-folder.js';
 import { takeSnapshot } from './snapshot.js';
 import { takeOver } from './take-over.js';
 import { sweepTrials } from './trial.js';
@@ -93,8 +93,7 @@ export class RunHost {
   }
 
   async reportTurn({ run, task, step, agent }: TurnRequest, result: TurnResult): Promise<void> {
-    const { owner } = this.active(run).folder;
-    const handle = handleOf(this.client, present(owner.read(), owner.path));
+    const handle = handleOf(this.client, ownerOf(this.active(run).folder));
     const turn: FinishedTurn = { run, task, step, agent, result };
     await handle.signal(MESSAGES.turnFinished, turn);
   }

@@ -171,6 +171,10 @@ export class RunFolder {
   }
 }
 
+export function ownerOf(folder: RunFolder): Owner {
+  return present(folder.owner.read(), folder.owner.path);
+}
+
 /** Numbers arrive through Temporal, where anyone on the machine could have written anything. */
 export function nameOf(number: number): string {
   if (!Number.isSafeInteger(number) || number < 0)

@@ -9,7 +9,7 @@ import { listFolder, makeFolder, removeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import { ActiveRun } from './active-run.js';
 import { runGates } from './gates.js';
-import { RunFolder } from './run-folder.js';
+import { ownerOf, RunFolder } from './run-folder.js';
 import type { Snapshot } from './snapshot.js';
 import type { Evidence } from './step-folder.js';
 
@@ -50,7 +50,7 @@ export class Trial {
       await wipe(folder);
       await removeFolder(folder.path);
       folder.fill(snapshot, env);
-      folder.owner.write(present(ended.owner.read(), ended.owner.path));
+      folder.owner.write(ownerOf(ended));
       folder.opened.write(present(ended.opened.read(), ended.opened.path));
       const run = new ActiveRun(folder, pLimit(1));
       signal?.throwIfAborted();

@@ -8,7 +8,7 @@ import { recordAt, type RunState, type TaskRecord } from '../protocol/run-state.
 import type { RunView, TaskView } from '../reports/run-view.js';
 import { describeBranch, describeDoing } from '../reports/wording.js';
 import { oneLine } from '../text.js';
-import type { Ended, RunFolder } from './run-folder.js';
+import { ownerOf, type Ended, type RunFolder } from './run-folder.js';
 
 export function viewOfEnded(folder: RunFolder, ended: Ended): RunView {
   return new RunViewer(folder).view(ended.state, ended);
@@ -22,7 +22,7 @@ export class RunViewer {
   constructor(private readonly folder: RunFolder) {
     const opened = present(folder.opened.read(), folder.opened.path);
     this.constant = {
-      id: present(folder.owner.read(), folder.owner.path).workflowId,
+      id: ownerOf(folder).workflowId,
       branch: opened.opening.about.branch,
       report: folder.report,
       warnings: [...folder.snapshot.warnings, ...opened.warnings],
