@@ -60,12 +60,7 @@ export function createHostActivities(host: RunHost, tidyUp: () => Promise<void>)
   return {
     mayRun: activity((request: RunRequest) => host.mayRun(request)),
     openRun: activity((request: RunRequest, owner: Owner) => host.open(request, owner)),
-    async takeTurn(request) {
-      const result = await step(takeTurn)(request);
-      // If this fails, Temporal makes another attempt, which finds the result stored.
-      if (!result.setback) await host.reportTurn(request, result);
-      return result;
-    },
+    takeTurn: step(takeTurn),
     buildCandidate: step(buildCandidate),
     runGates: step(runGates),
     land: step(async (run, _step, { commit, onto }: LandRequest) => ({

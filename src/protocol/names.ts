@@ -43,7 +43,6 @@ export const MESSAGES = {
   pause: 'pause',
   resume: 'resume',
   retry: 'retry',
-  turnFinished: 'turnFinished',
 } as const;
 
 /** The `type` of the application failures that clients act on. */

@@ -80,11 +80,6 @@ export interface TurnResult {
   evidence?: EvidenceRef;
 }
 
-/** A turn that has met no setback joins the landing queue itself, which spares its task a hand-over. */
-export interface FinishedTurn extends Pick<TurnRequest, 'run' | 'task' | 'step' | 'agent'> {
-  result: TurnResult;
-}
-
 export interface CandidateRequest extends StepRef {
   task: number;
   worktree: number;

@@ -6,27 +6,19 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { BadInput, messageOf } from '../errors.js';
 import { requireRepository, type Repository } from '../git/repository.js';
 import { spawner } from '../processes/spawner.js';
-import { MESSAGES } from '../protocol/names.js';
 import { applyProgress, type RunState } from '../protocol/run-state.js';
-import type {
-  FinishedTurn,
-  Opening,
-  Owner,
-  RunRequest,
-  TurnRequest,
-  TurnResult,
-} from '../protocol/steps.js';
+import type { Opening, Owner, RunRequest } from '../protocol/steps.js';
 import { digest } from '../storage/digest.js';
 import { removeFolder } from '../storage/files.js';
 import type { Home } from '../storage/home.js';
 import { ActiveRun } from './active-run.js';
 import type { Announcer } from './announcer.js';
 import { closeRun } from './close.js';
-import { fateOf, handleOf, queryProgress, untilClosed, type Fate } from './fate.js';
+import { fateOf, queryProgress, untilClosed, type Fate } from './fate.js';
 import { pruneRuns } from './housekeeping.js';
 import { openRecord, prepareWorktrees } from './open.js';
 import { planPathIn } from './plan-folder.js';
-import { ownerOf, RunFolder, type Ended } from './run-folder.js';
+import { RunFolder, type Ended } from './run-folder.js';
 import { takeSnapshot } from './snapshot.js';
 import { takeOver } from './take-over.js';
 import { sweepTrials } from './trial.js';
@@ -90,12 +82,6 @@ export class RunHost {
       if (isNew) prepareWorktrees(this.active(folder.key));
       return opening;
     });
-  }
-
-  async reportTurn({ run, task, step, agent }: TurnRequest, result: TurnResult): Promise<void> {
-    const handle = handleOf(this.client, ownerOf(this.active(run).folder));
-    const turn: FinishedTurn = { run, task, step, agent, result };
-    await handle.signal(MESSAGES.turnFinished, turn);
   }
 
   close(state: RunState): Promise<Ended> {

@@ -121,7 +121,7 @@ export async function openRecord(folder: RunFolder): Promise<Opened> {
   };
 }
 
-/** Has the worktrees of the first tasks made while Temporal starts their workflows. They are numbered from 1. */
+/** Has the worktrees of the first tasks made while Temporal hands out their turns. They are numbered from 1. */
 export function prepareWorktrees(run: ActiveRun): void {
   const { graph, state, parallel } = run.opened.opening;
   const { ready } = survey(graph, (task) =>

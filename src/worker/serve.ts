@@ -104,6 +104,8 @@ export async function serve(
     identity: identityOf({ host, homeId: await homeIdOf(home) }),
     // Runs and topics set their own limits, and a step that stops another must never wait for a place.
     maxConcurrentActivityTaskExecutions: 2000,
+    // As many agents as a run can start at once.
+    maxEagerActivityReservationsPerWorkflowTask: 64,
     maxHeartbeatThrottleInterval: '600ms',
     workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
     maxCachedWorkflows: 300,

@@ -80,29 +80,6 @@ test("ending one task's workflow quarantines that task alone, with its work", as
   expect(project.filesOn()).toEqual(['1.txt', '2.txt', 'half.txt']);
 });
 
-test('a turn that tells its run twice that it has finished, as after a crash, counts once', async () => {
-  const project = new Project(machine, [{}])
-    .when('1.implement', 'touch bug')
-    .when('1.fix', 'mark fixing; await mended; rm bug')
-    .when('gate', '[ ! -e bug ] || { mark gating; await judged; }');
-  const { id } = await project.start();
-  await project.marked('gating');
-  const { events } = JSON.parse(await machine.temporal('workflow', 'show', '-w', id, '-o', 'json'));
-  const { signalName, input } = events.find(
-    (event) => event.workflowExecutionSignaledEventAttributes,
-  ).workflowExecutionSignaledEventAttributes;
-  const flags = ['-w', id, '--name', signalName, '--input', atob(input.payloads[0].data)];
-
-  await machine.temporal('workflow', 'signal', ...flags);
-  project.mark('judged');
-  await project.marked('fixing');
-  await machine.temporal('workflow', 'signal', ...flags);
-  project.mark('mended');
-  expect(statesOf(await project.json(['watch', id]))).toEqual(['landed']);
-  expect(project.turns()).toEqual(['1.implement', '1.fix']);
-  expect(project.filesOn()).toEqual(['1.txt']);
-});
-
 test('a paused run lands what is under way and starts no agent', async () => {
   const project = new Project(machine, chainOf(2)).when('1.implement', 'await go');
   await project.start();

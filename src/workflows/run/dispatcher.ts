@@ -7,8 +7,9 @@ import {
 } from '@temporalio/workflow';
 import { FINAL, REVIEW_FIX } from '../../protocol/extras.js';
 import { throwIfCancelled, unless } from '../scopes.js';
-import { taskAsks, turnFinished } from '../task-messages.js';
-import { Attendant, firstRole, type Services } from './attendant.js';
+import { taskAsks } from '../task-messages.js';
+import { firstAttempt, type Services } from './attempts.js';
+import { Attendant } from './attendant.js';
 import { Baseline } from './baseline.js';
 import type { Board } from './board.js';
 import { Judge } from './judge.js';
@@ -56,15 +57,11 @@ export class Dispatcher {
       queue,
       roster: this.roster,
       slots: new Slots(parallel, board.state),
+      onTurnEnd: (): void => void (this.isHeadStartOver = true),
     };
-    setHandler(taskAsks, ({ task, request, news }) => {
-      this.isHeadStartOver = true;
-      this.attendants.get(task)?.receive(request, news);
-    });
-    setHandler(turnFinished, (turn) => {
-      this.isHeadStartOver = true;
-      this.attendants.get(turn.task)?.finishTurn(turn);
-    });
+    setHandler(taskAsks, ({ task, attempt, rungs }) =>
+      this.attendants.get(task)?.receive(attempt, rungs),
+    );
   }
 
   /** Runs tasks until none can run, or until the history is long and none is under way. */
@@ -172,7 +169,8 @@ export class Dispatcher {
   }
 
   private agentFor(task: number): Assignment | Record<never, never> {
-    return firstRole(task, this.board.record(task).work) ? this.roster.assign(task, false) : {};
+    const { turn } = firstAttempt(task, this.board.record(task).work);
+    return turn ? this.roster.assign(task, false) : {};
   }
 
   private startOrRefuse(task: number): void {

@@ -1,8 +1,8 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
+import type { Setback } from '../../failures/rungs.js';
 import type { EvidenceRef, Work } from '../../protocol/run-state.js';
 import type { CandidateResult, LandResult, Red } from '../../protocol/steps.js';
 import { unless } from '../scopes.js';
-import type { Verdict } from '../task-messages.js';
 import type { Board } from './board.js';
 import type { Case, Gated, Judge } from './judge.js';
 import type { Steps } from './steps.js';
@@ -11,6 +11,11 @@ export interface Submission extends Case {
   /** The final check has none until its fixer has had a turn. */
   work: Work | undefined;
 }
+
+type Verdict =
+  | { landed: true }
+  /** `work` is the candidate that was red, which is on top of landed work only. */
+  | { landed: false; setback: Setback; evidence: EvidenceRef; work?: Work };
 
 interface Entry extends Submission {
   candidate?: { base: string; commit?: string; isFailing?: boolean };

@@ -16,14 +16,10 @@ export class Slots {
     return this.line.isEmpty && this.hasFree();
   }
 
-  take(task: number): void {
-    this.holders.add(task);
-  }
-
   waitFor(task: number): Promise<void> {
     return this.line.wait(
       () => this.hasFree(),
-      () => this.take(task),
+      () => void this.holders.add(task),
     );
   }
 

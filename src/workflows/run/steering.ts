@@ -40,7 +40,7 @@ export function handleSteering(
       const task = positionOf(request);
       const { state, work, usage } = board.record(task);
       dispatcher.roster.pardon(task);
-      if (state !== 'quarantined') dispatcher.attendants.get(task)?.cutWaitShort();
+      if (state !== 'quarantined') dispatcher.attendants.get(task)?.attempts.cutWaitShort();
       else
         board.replace(task, {
           state: 'pending',
