@@ -45,6 +45,17 @@ const standIns = (names) => ({
   },
 });
 
+/** esbuild drops the exports that nothing uses, so those are never read. */
+function builtInStandIn(name) {
+  const exported = Object.keys(require(name)).map(
+    (key, index) => `const _${index} = /* @__PURE__ */ read('${key}'); export { _${index} as ${key} };`,
+  );
+  return `const builtIn = process.getBuiltinModule('${name}');
+    const read = (key) => builtIn[key];
+    export default builtIn;
+    ${exported.join('\n')}`;
+}
+
 /** To import one of Node's own modules is to read all its exports, and so to load what they would load lazily. */
 const requiredBuiltIns = {
   name: 'required-built-ins',
@@ -53,7 +64,7 @@ const requiredBuiltIns = {
       kind === 'import-statement' ? { path: name, namespace: 'built-in' } : undefined,
     );
     onLoad({ filter: /./, namespace: 'built-in' }, ({ path: name }) => ({
-      contents: `module.exports = process.getBuiltinModule('${name}');`,
+      contents: builtInStandIn(name),
     }));
   },
 };
