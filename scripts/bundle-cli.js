@@ -48,7 +48,8 @@ const standIns = (names) => ({
 /** esbuild drops the exports that nothing uses, so those are never read. */
 function builtInStandIn(name) {
   const exported = Object.keys(require(name)).map(
-    (key, index) => `const _${index} = /* @__PURE__ */ read('${key}'); export { _${index} as ${key} };`,
+    (key, index) =>
+      `const _${index} = /* @__PURE__ */ read('${key}'); export { _${index} as ${key} };`,
   );
   return `const builtIn = process.getBuiltinModule('${name}');
     const read = (key) => builtIn[key];

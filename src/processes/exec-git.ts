@@ -23,14 +23,14 @@ const MAX_OUTPUT_MB = 256;
 /** Throws only if git cannot be started, or prints too much. */
 export function execGit({ args, cwd, env, input, idleMs }: GitCall): Promise<GitResult> {
   return new Promise((resolve, reject) => {
-    const silence = new AbortController();
-    const timer = idleMs ? setTimeout(() => silence.abort(), idleMs) : undefined;
-    const options = { cwd, env, maxBuffer: MAX_OUTPUT_MB * 2 ** 20, signal: silence.signal };
+    const silence = idleMs ? new AbortController() : undefined;
+    const timer = silence && setTimeout(() => silence.abort(), idleMs);
+    const options = { cwd, env, maxBuffer: MAX_OUTPUT_MB * 2 ** 20, signal: silence?.signal };
     const git = execFile('git', args, options, (error, stdout, stderr) => {
       clearTimeout(timer);
       // A git that a signal ended has no exit code.
       const code = error ? (error.code ?? FATAL) : 0;
-      if (idleMs && silence.signal.aborted)
+      if (idleMs && silence?.signal.aborted)
         resolve({ code: FATAL, stdout, stderr: `It did not answer for ${prettyMs(idleMs)}.` });
       else if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
         reject(new Error(`git printed more than the limit of ${MAX_OUTPUT_MB} MB in ${cwd}.`));

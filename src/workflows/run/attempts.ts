@@ -5,8 +5,9 @@ import type { Work } from '../../protocol/run-state.js';
 import type { TurnResult } from '../../protocol/steps.js';
 import { sumUsage } from '../../protocol/usage.js';
 import { onHost } from '../host.js';
-import type { Attempt, Outcome, Turn } from '../task-messages.js';
+import type { Attempt, Miss, Outcome, Turn } from '../task-messages.js';
 import type { Board } from './board.js';
+import type { HeadStart } from './head-start.js';
 import type { LandingQueue } from './landing-queue.js';
 import type { Roster } from './roster.js';
 import type { Slots } from './slots.js';
@@ -18,7 +19,7 @@ export interface Services {
   slots: Slots;
   roster: Roster;
   queue: LandingQueue;
-  onTurnEnd: () => void;
+  headStart: HeadStart;
 }
 
 export function firstAttempt(task: number, work: Work | undefined): Attempt {
@@ -48,17 +49,13 @@ export class Attempts {
 
   /** A turn that meets a setback keeps its slot until the next attempt, so that no new task gets in between. */
   async make({ turn, alone = false, waitMs }: Attempt): Promise<Outcome> {
-    const { slots } = this.services;
+    const { slots, headStart } = this.services;
     slots.release(this.task);
     if (waitMs) await this.wait(waitMs);
-    if (turn) {
-      const agent = await this.findAgent();
-      if (typeof agent === 'string')
-        return { landed: false, setback: { kind: 'refused', reason: agent } };
-      const { setback, evidence } = await this.takeTurn(turn, agent);
-      if (setback) return { landed: false, setback, evidence };
-      slots.release(this.task);
-    }
+    const miss = turn && (await this.takeTurn(turn));
+    headStart.cutShort();
+    if (miss) return miss;
+    slots.release(this.task);
     const outcome = REVIEWERS.includes(this.task) ? this.endReview() : await this.land(alone);
     if (outcome.landed) this.returnWorktree();
     return outcome;
@@ -108,7 +105,11 @@ export class Attempts {
     }
   }
 
-  private async takeTurn(turn: Turn, agent: number): Promise<TurnResult> {
+  private async takeTurn(turn: Turn): Promise<Miss | undefined> {
+    const agent = await this.findAgent();
+    if (typeof agent === 'string')
+      return { landed: false, setback: { kind: 'refused', reason: agent } };
+
     const { task, worktree } = this;
     const { board, steps } = this.services;
     const { head } = board.state;
@@ -127,12 +128,12 @@ export class Attempts {
     const result = await host.takeTurn({ ...turn, ...request, holds: rungs?.nudge });
     this.step = undefined;
     this.hear(agent, result);
-    return result;
+    return result.setback && { landed: false, setback: result.setback, evidence: result.evidence };
   }
 
   /** What one task has learnt about an agent holds for all, from before its slot goes to another. */
   private hear(agent: number, result: TurnResult): void {
-    const { board, roster, onTurnEnd } = this.services;
+    const { board, roster } = this.services;
     const { setback, evidence, work, findings } = result;
     if (setback?.kind === 'agent-quota') roster.hold(agent, setback.resetsAt);
     if (setback?.kind === 'agent-auth') roster.logOut(agent);
@@ -140,7 +141,6 @@ export class Attempts {
     board.state.usage = sumUsage([board.state.usage, result.usage]);
     const usage = sumUsage([board.record(this.task).usage, result.usage]);
     board.update(this.task, { evidence, work, findings, usage });
-    onTurnEnd();
   }
 
   private endReview(): Outcome {

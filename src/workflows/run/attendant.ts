@@ -79,9 +79,10 @@ export class Attendant {
     await result;
   }
 
-  private startWorkflow(attempt: Attempt): Promise<ChildWorkflowHandle<typeof planTask>> {
+  private async startWorkflow(attempt: Attempt): Promise<ChildWorkflowHandle<typeof planTask>> {
     const { task } = this;
-    const { board, roster } = this.services;
+    const { board, roster, headStart } = this.services;
+    await headStart.over;
     const policy = { ...board.opening.policy, hasFallback: roster.hasFallback(task) };
     return startChild(planTask, {
       workflowId: `${workflowInfo().workflowId}/${task < 0 ? '' : 'task-'}${board.idOf(task)}`,

@@ -12,6 +12,7 @@ import { firstAttempt, type Services } from './attempts.js';
 import { Attendant } from './attendant.js';
 import { Baseline } from './baseline.js';
 import type { Board } from './board.js';
+import { HeadStart } from './head-start.js';
 import { Judge } from './judge.js';
 import { LandingQueue } from './landing-queue.js';
 import { Roster, type Assignment } from './roster.js';
@@ -24,9 +25,6 @@ const FRESH_WORKTREE = 0;
 /** Tasks under way, per agent slot. Each has a worktree, so agents may run only so far ahead of the gates. */
 const TASKS_PER_SLOT = 3;
 
-/** How long the first agents have the machine to themselves, before the baseline and the final check's set-up. */
-const HEAD_START_MS = 500;
-
 /** A history of this many events is still quick to replay, and far below Temporal's limit. */
 const MAX_HISTORY = 3000;
 
@@ -38,7 +36,6 @@ export class Dispatcher {
   private readonly services: Services;
   private readonly baseline: Baseline;
   private warmUp: Promise<unknown> | undefined;
-  private isHeadStartOver = false;
 
   constructor(
     private readonly board: Board,
@@ -57,7 +54,7 @@ export class Dispatcher {
       queue,
       roster: this.roster,
       slots: new Slots(parallel, board.state),
-      onTurnEnd: (): void => void (this.isHeadStartOver = true),
+      headStart: new HeadStart(),
     };
     setHandler(taskAsks, ({ task, attempt, rungs }) =>
       this.attendants.get(task)?.receive(attempt, rungs),
@@ -130,7 +127,7 @@ export class Dispatcher {
     const baseline = unless(
       () => isOver,
       async () => {
-        await condition(() => this.isHeadStartOver);
+        await this.services.headStart.over;
         await this.baseline.watch();
       },
     ).catch(ignoreCancellation);
@@ -194,8 +191,8 @@ export class Dispatcher {
   private async prepareFinalCheck(): Promise<void> {
     const { state } = this.board;
     if (state.gates.length === 0) return;
-    await condition(() => this.isHeadStartOver, HEAD_START_MS, { summary: 'Agents go first' });
-    this.isHeadStartOver = true;
+    await this.services.headStart.over;
+    await throwIfCancelled();
     const request = {
       task: FINAL,
       worktree: FRESH_WORKTREE,
