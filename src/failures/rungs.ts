@@ -15,7 +15,7 @@ export type Setback =
   /** Its context has overflowed, or it cannot be resumed. */
   | { kind: 'session-unusable' }
   | { kind: 'no-verdict' }
-  /** The run lets no agent start on the task. */
+  /** The run goes no further with the task. */
   | { kind: 'refused'; reason: Reason };
 
 export type RungName =

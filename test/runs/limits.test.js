@@ -38,6 +38,25 @@ test('a limit that lasts over a day is not waited for', async () => {
   expect(project.turns()).toHaveLength(1);
 });
 
+test('a task whose fallback cannot start is retried from the work of its first agent', async () => {
+  const settings = { fallback: { command: limitedFor(3 * 86_400) }, retry: { fixes: 0 } };
+  const project = new Project(machine, [{}, {}, {}], { settings })
+    .when('1.implement', 'touch bug')
+    .when('2.implement', 'if [ -e bug ]; then mv bug mended.txt; else await limited; touch bug; fi')
+    .when('3.implement', 'await go');
+  await project.start();
+  const refused = (task) =>
+    eventually(async () => (await project.show()).tasks[task].reason === 'agent-quota');
+  await refused(0);
+  project.mark('limited');
+  await refused(1);
+
+  await project.json(['retry', 'plan.md', '2']);
+  project.mark('go');
+  await project.json(['watch', 'plan.md'], 1);
+  expect(project.filesOn()).toEqual(['2.txt', '3.txt', 'mended.txt']);
+});
+
 test('the wait for a limit shows, outlasts the service, and can be cancelled', async () => {
   const project = new Project(machine, [{}, {}], { settings: { parallel: 1 } }).when(
     '1.implement',

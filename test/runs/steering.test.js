@@ -7,6 +7,14 @@ import { eventually } from '../support/wait.js';
 const machine = sharedMachine();
 const HALF_WAY = 'if [ ! -e half.txt ]; then touch half.txt; sleep 600 & mark begun; wait; fi';
 
+/** `undefined` until the workflow has started. */
+function statusOf(id) {
+  return machine.temporal('workflow', 'describe', '-w', id, '-o', 'json').then(
+    (json) => JSON.parse(json).workflowExecutionInfo.status,
+    () => undefined,
+  );
+}
+
 /** Task 1 has landed, and the agent of task 2 is half-way. */
 async function underWay(start = (project) => project.start()) {
   const project = new Project(machine, chainOf(3)).when('2.implement', HALF_WAY);
@@ -71,6 +79,7 @@ test("ending one task's workflow quarantines that task alone, with its work", as
     .when('2.implement', 'await go');
   const { id } = await project.start();
   await project.marked('begun');
+  await eventually(() => statusOf(`${id}/task-1`));
   await machine.temporal('workflow', 'terminate', '--workflow-id', `${id}/task-1`);
   await eventually(async () => (await project.show()).tasks[0].reason === 'step-failed');
 
@@ -78,6 +87,13 @@ test("ending one task's workflow quarantines that task alone, with its work", as
   project.mark('go');
   await project.json(['watch', 'plan.md']);
   expect(project.filesOn()).toEqual(['1.txt', '2.txt', 'half.txt']);
+});
+
+test("a step that cannot be carried out fails its task's workflow, and no other", async () => {
+  const project = new Project(machine, [{}, {}]).when('1.implement', 'rm -rf "$PWD"; exit');
+  const run = await project.run(1);
+  expect(statesOf(run)).toEqual(['step-failed', 'landed']);
+  expect(await statusOf(`${run.id}/task-1`)).toBe('WORKFLOW_EXECUTION_STATUS_FAILED');
 });
 
 test('a paused run lands what is under way and starts no agent', async () => {

@@ -13,8 +13,10 @@ import { ATTRIBUTES, FAILURES, WORKFLOW_TASK_TIMEOUT_MS } from '../../protocol/n
 import { describeError, rootCause } from '../host.js';
 import { planTask } from '../plan-task.js';
 import { unless } from '../scopes.js';
-import { runAnswers, type Attempt } from '../task-messages.js';
+import { runAnswers, type Attempt, type Miss } from '../task-messages.js';
 import { Attempts, firstAttempt, type Services } from './attempts.js';
+
+const STEP_FAILED: Miss = { landed: false, setback: { kind: 'refused', reason: 'step-failed' } };
 
 /** The run's side of one task: starts its workflow, has its attempts made and records how it ends. */
 export class Attendant {
@@ -50,8 +52,7 @@ export class Attendant {
 
   /** The first attempt does not wait for the task's workflow to start. */
   private async converse(first: Attempt): Promise<void> {
-    const scope = new CancellationScope();
-    const starting = scope.run(() => this.startWorkflow(first));
+    const starting = this.startWorkflow(first);
     const result = starting.then((child) => child.result());
     let hasClosed = false;
     const closed = result.then(
@@ -71,8 +72,11 @@ export class Attendant {
         },
       );
     } catch (error) {
-      // A step that failed here leaves the task waiting for an answer that will not come.
-      scope.cancel();
+      // Unless the run is being cancelled, the task's workflow is still waiting for an outcome.
+      if (!isCancellation(error))
+        await starting
+          .then((child) => child.signal(runAnswers, STEP_FAILED))
+          .catch(() => undefined);
       await closed;
       throw error;
     }
