@@ -195,20 +195,21 @@ test('a pass makes the next attempt of 25 at most, and racing passes send none t
 });
 
 test('a broken config.yaml makes a reminder wait, and a secret from the shell stays out of history and logs', async () => {
-  configure({ ops: { type: 'webhook', url: `${ops.url}/\${HOOK}` } });
+  const topics = { ops: { type: 'webhook', url: `${ops.url}/\${HOOK}` } };
+  configure(topics);
+  // While the file is broken, the worker goes by the waits that it has read last.
+  expect((await api('GET /topics')).status).toBe(200);
   ops.answer = ({ url }) => (ops.requests.length === 1 ? [400, `No ${url}`] : [200]);
   const { id } = await machine.json(
     ['commitment', 'add', 'Prune', '--at', 'in 1 second', '--topic', 'ops'],
     { env: { HOOK: 'planted-secret' } },
   );
-  const file = path.join(machine.home, 'config.yaml');
-  const sound = fs.readFileSync(file);
-  fs.writeFileSync(file, 'topics: [');
+  fs.writeFileSync(path.join(machine.home, 'config.yaml'), 'topics: [');
   expect(await until({ id }, 'checkInReminderError')).toMatchObject({ checkInReminderAttempts: 0 });
   expect((await machine.json(['status'])).attention.join()).toContain('config.yaml:1');
 
   await machine.json(['commitment', 'list']);
-  fs.writeFileSync(file, sound);
+  configure(topics);
   await until({ id }, 'checkInReminderSentAt');
   expect(ops.requests[1].url).toBe('/planted-secret');
   expect(machine.filesWith('planted-secret').map((name) => path.basename(name))).toEqual([
