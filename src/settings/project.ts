@@ -5,6 +5,7 @@ import { readUserFile } from '../storage/user-file.js';
 import { command, count, deadline, duration, listOf, shortForms, topicName } from './values.js';
 import { parseSettings } from './yaml-file.js';
 
+export const MAX_PARALLEL = 64;
 export const PROJECT_FILE = 'kept.yaml';
 
 const pathInRepository = z
@@ -42,7 +43,7 @@ export const agentChoice = z.preprocess(
 const schema = z.strictObject({
   agent: agentChoice.optional(),
   fallback: agentChoice.optional(),
-  parallel: count(1, 64).default(4),
+  parallel: count(1, MAX_PARALLEL).default(4),
   setup: z.union([z.literal(false), z.literal(''), command]).optional(),
   copy: listOf(pathInRepository).default([]),
   gates: listOf(command).optional(),

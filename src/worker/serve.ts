@@ -28,6 +28,7 @@ import { hostQueue, SHARED_QUEUE } from '../protocol/names.js';
 import { Announcer } from '../runs/announcer.js';
 import { Desk } from '../runs/desk.js';
 import { RunHost } from '../runs/host.js';
+import { MAX_PARALLEL } from '../settings/project.js';
 import { apiToken } from '../settings/secrets.js';
 import { readUserSettings } from '../settings/user.js';
 import { JsonFile, removeOlderThan } from '../storage/files.js';
@@ -104,8 +105,7 @@ export async function serve(
     identity: identityOf({ host, homeId: await homeIdOf(home) }),
     // Runs and topics set their own limits, and a step that stops another must never wait for a place.
     maxConcurrentActivityTaskExecutions: 2000,
-    // As many agents as a run can start at once.
-    maxEagerActivityReservationsPerWorkflowTask: 64,
+    maxEagerActivityReservationsPerWorkflowTask: MAX_PARALLEL,
     maxHeartbeatThrottleInterval: '600ms',
     workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
     maxCachedWorkflows: 300,

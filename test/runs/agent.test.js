@@ -94,6 +94,7 @@ test("agents get their caller's environment, which no history holds and no file 
   for (const id of [run.id, `${run.id}/task-1`]) {
     const history = await machine.temporal('workflow', 'show', '--workflow-id', id, '--detailed');
     expect(history).toContain('landed');
+    if (id === run.id) expect(history).toContain('ActivityTaskCompleted');
     expect(history).not.toMatch(/planted-secret|agent\.sh|main-gate\.sh|Grow tomatoes/);
   }
   expect(machine.filesWith('planted-secret')).toEqual([]);

@@ -1,8 +1,8 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
-import type { Setback } from '../../failures/rungs.js';
 import type { EvidenceRef, Work } from '../../protocol/run-state.js';
 import type { CandidateResult, LandResult, Red } from '../../protocol/steps.js';
 import { unless } from '../scopes.js';
+import type { Miss } from '../task-messages.js';
 import type { Board } from './board.js';
 import type { Case, Gated, Judge } from './judge.js';
 import type { Steps } from './steps.js';
@@ -12,10 +12,8 @@ export interface Submission extends Case {
   work: Work | undefined;
 }
 
-type Verdict =
-  | { landed: true }
-  /** `work` is the candidate that was red, which is on top of landed work only. */
-  | { landed: false; setback: Setback; evidence: EvidenceRef; work?: Work };
+/** `work` is the candidate that was red, which is on top of landed work only. */
+type Verdict = { landed: true } | (Miss & { work?: Work });
 
 interface Entry extends Submission {
   candidate?: { base: string; commit?: string; isFailing?: boolean };
