@@ -106,7 +106,6 @@ export async function serve(
     // Runs and topics set their own limits, and a step that stops another must never wait for a place.
     maxConcurrentActivityTaskExecutions: 2000,
     maxEagerActivityReservationsPerWorkflowTask: MAX_PARALLEL,
-    maxHeartbeatThrottleInterval: '600ms',
     workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
     maxCachedWorkflows: 300,
     // How long a killed worker's workflows wait for it before another takes them.
@@ -116,6 +115,8 @@ export async function serve(
     InlineWorker.create({
       ...common,
       taskQueue: SHARED_QUEUE,
+      // Each heartbeat is a write, and a topic that hangs keeps 64 sends open.
+      maxHeartbeatThrottleInterval: '1500ms',
       activities: {
         ...createSharedActivities(client, host),
         ...createLocalActivities(home, courier),
@@ -125,6 +126,7 @@ export async function serve(
     InlineWorker.create({
       ...common,
       taskQueue: hostQueue(host),
+      maxHeartbeatThrottleInterval: '600ms',
       activities: {
         ...createHostActivities(runs, tidyUp),
         ...createJobActivities(jobs, host, new DigestWriter(home, client, outbox)),
