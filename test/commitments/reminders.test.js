@@ -8,6 +8,7 @@ import { eventually } from '../support/wait.js';
 const machine = sharedMachine();
 const receiver = freshReceivers();
 const inMs = (ms) => new Date(Date.now() + ms).toISOString();
+const slackAt = ({ url }) => ({ type: 'slack', api: url, token: 'xoxb-made-up', channel: 'C1' });
 let api, ops;
 
 function configure(topics = {}, reminders = {}) {
@@ -101,26 +102,34 @@ test('Retry-After is honoured, also by a pass, and costs no attempt', async () =
   expect(ops.requests[1].at - ops.requests[0].at).toBeGreaterThanOrEqual(2000);
 });
 
-test('a backlog goes at its service’s pace, less what is withdrawn, and a topic that hangs delays no other', async () => {
-  const [chat, dead] = [await receiver(), await receiver()];
-  chat.answer = () => [200, { ok: true }];
+test('a topic that hangs delays no other', async () => {
+  const dead = await receiver();
   dead.answer = () => NEVER;
-  configure({
-    chat: { type: 'slack', api: chat.url, token: 'xoxb-made-up', channel: 'C1' },
-    dead: dead.topic,
-  });
-  await Promise.all(Array.from({ length: 70 }, () => add({ topic: 'dead' })));
-  await dead.received(64);
+  configure({ dead: slackAt(dead) });
+  await Promise.all(Array.from({ length: 3 }, () => add({ topic: 'dead' })));
+  await dead.received();
+
+  await until(await add(), 'checkInReminderSentAt');
+  expect(dead.requests).toHaveLength(1);
+  dead.close();
+});
+
+test('a backlog goes at its service’s pace, less what is withdrawn', async () => {
+  const chat = await receiver();
+  // Nothing else goes to the chat until it has answered the first.
+  const answer = Promise.withResolvers();
+  chat.answer = () => answer.promise;
+  configure({ chat: slackAt(chat) });
+  await add({ topic: 'chat', text: 'first' });
+  await chat.received();
   const backlog = [];
   for (const text of ['a', 'b', 'withdrawn', 'c']) backlog.push(await add({ topic: 'chat', text }));
   await api(`POST /commitments/${backlog[2].id}/withdraw`);
+  answer.resolve([200, { ok: true }]);
 
-  await until(await add(), 'checkInReminderSentAt');
-  expect(dead.requests).toHaveLength(64);
-  await chat.received(3);
+  await chat.received(4);
   expect(chat.texts().join()).not.toContain('“withdrawn”');
-  expect(chat.requests[2].at - chat.requests[0].at).toBeGreaterThan(1500);
-  dead.close();
+  expect(chat.requests[3].at - chat.requests[1].at).toBeGreaterThan(1500);
 });
 
 test('withdrawing waits for a send that is under way, and none follows', async () => {

@@ -9,7 +9,7 @@ import which from 'which';
 import { Home } from '../../dist/storage/home.js';
 import { Courier } from '../../dist/topics/courier.js';
 import { sharedMachine } from '../support/machine.js';
-import { freshReceivers } from '../support/receiver.js';
+import { freshReceivers, NEVER } from '../support/receiver.js';
 import { eventually } from '../support/wait.js';
 
 const machine = sharedMachine();
@@ -226,3 +226,20 @@ const canHaveNtfy = ['ntfy', 'micromamba'].some((name) => which.sync(name, { not
     }
   },
 );
+
+test('a webhook that hangs gets 64 sends at once, and the rest wait without delaying another topic', async () => {
+  const [dead, ops] = [await receiver(), await receiver()];
+  dead.answer = () => NEVER;
+  machine.configure({ topics: { dead: dead.topic, ops: ops.topic } });
+  const courier = new Courier(new Home(machine.home));
+  const to = (topic) =>
+    courier.send({ id: `msg_${topic}${++sends}`, topic, kind: 'reminder', text: 'Sow' });
+  const sending = Array.from({ length: 70 }, () => to('dead'));
+  await dead.received(64);
+
+  expect((await to('ops')).kind).toBe('sent');
+  expect(dead.requests).toHaveLength(64);
+  dead.close();
+  const kinds = (await Promise.all(sending)).map(({ kind }) => kind);
+  expect(kinds).toEqual([...Array(64).fill('failed'), ...Array(6).fill('queued')]);
+});

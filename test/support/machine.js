@@ -69,9 +69,9 @@ export class Machine {
   /** A command's JSON, once it has exited with `code`. */
   async json(args, { code = 0, ...options } = {}) {
     const result = await this.kept([...args, '--json'], options);
-    if (result.code !== code) {
+    if (result.code !== code || result.stdout === '') {
       throw new Error(
-        `kept ${args.join(' ')} exited ${result.code}, not ${code}:\n${result.stderr}${result.stdout}`,
+        `kept ${args.join(' ')} was to exit ${code} with JSON, and exited ${result.code}:\n${result.stderr}${result.stdout}`,
       );
     }
     return JSON.parse(result.stdout);
