@@ -270,10 +270,9 @@ export function testRealCli(name, broken = []) {
       'Done.',
     );
     await project.start();
-    const worktrees = () =>
-      project.git('worktree', 'list', '--porcelain').match(/(?<=^worktree ).*/gm);
-    await eventually(() =>
-      worktrees().some((folder) => fs.existsSync(path.join(folder, 'paused'))),
+    // Not by git, which cannot list worktrees in the moment that it adds one.
+    await eventually(
+      () => fs.globSync('runs/*/worktrees/*/paused', { cwd: machine.home }).length > 0,
     );
     // There is a session to resume only once the CLI has stored it. Claude Code stores its tool
     // calls ahead of the conversation, so the prompt has to be there too.
