@@ -4,6 +4,7 @@ import { gitEnvironment } from '../processes/environment.js';
 import type { GitResult } from '../processes/exec-git.js';
 import { SERVICE_MARK } from '../processes/marks.js';
 import { spawner } from '../processes/spawner.js';
+import { readText } from '../storage/files.js';
 
 const CONFIG = {
   'core.hooksPath': '/dev/null',
@@ -29,6 +30,7 @@ const CONFIG = {
 
 const SIGNING_MS = 60_000;
 const OWN_REF_LOCK = /Unable to create '(.*\/refs\/(?:heads\/)?kept\/.*\.lock)': File exists/;
+const HALF_ADDED = /failed to read (.*\bworktrees\/[^/]+\/commondir): /;
 
 interface GitOptions {
   /** The folder is a worktree's root: if it is damaged, git must not look above it. */
@@ -64,11 +66,8 @@ export class Git {
   /** The command's output without its final newline. Throws unless it exits 0. */
   async run(args: string[], input?: string): Promise<string> {
     let result = await this.attempt(args, input);
-    // git has waited for this lock for far longer than any live process holds it: a crash left it.
-    for (let lock; (lock = result.code !== 0 && OWN_REF_LOCK.exec(result.stderr)?.[1]);) {
-      fs.rmSync(lock);
+    while (result.code !== 0 && this.mendCrash(result.stderr))
       result = await this.attempt(args, input);
-    }
     if (result.code !== 0) throw this.failure(args, result);
     return result.stdout;
   }
@@ -116,6 +115,22 @@ export class Git {
     const config = Object.entries(CONFIG).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
     const { folder: cwd, env, options } = this;
     return spawner.execGit({ args: [...config, ...args], cwd, env, input, idleMs: options.idleMs });
+  }
+
+  /** Gives whether the error was over something that a killed git left, and that is now mended. */
+  private mendCrash(stderr: string): boolean {
+    // git has waited for this lock for far longer than any live process holds it.
+    const lock = OWN_REF_LOCK.exec(stderr)?.[1];
+    if (lock) {
+      fs.rmSync(lock);
+      return true;
+    }
+    // While one worktree has this file empty, git can list or add none. It is the same for all.
+    const name = HALF_ADDED.exec(stderr)?.[1];
+    const file = name && path.resolve(this.folder, name);
+    if (!file || readText(file) !== '') return false;
+    fs.writeFileSync(file, '../..\n');
+    return true;
   }
 
   private failure(args: string[], { code, stderr }: GitResult): Error {

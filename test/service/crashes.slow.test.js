@@ -108,6 +108,23 @@ test('after a power cut the step starts again on its partial work, despite stale
   expect(project.landedIds()).toEqual(['1', '2', '3']);
 });
 
+test('a worktree that git was killed in the middle of adding does not fail the run', async () => {
+  const { machine, project } = await underWay();
+  await machine.cutPower();
+  const [worktrees] = fs.globSync('runs/*/worktrees', { cwd: machine.home });
+  const entry = path.join(project.root, '.git/worktrees/half');
+  fs.mkdirSync(entry);
+  fs.writeFileSync(path.join(entry, 'gitdir'), path.join(machine.home, worktrees, 'half/.git'));
+  fs.writeFileSync(path.join(entry, 'commondir'), '');
+  expect(() => project.git('worktree', 'list')).toThrow('commondir');
+  project.mark('go');
+
+  await project.run();
+
+  expect(project.landedIds()).toEqual(['1', '2', '3']);
+  expect(fs.existsSync(entry)).toBe(false);
+});
+
 test('time that the worker spends frozen counts against no deadline', async () => {
   const { machine, project } = await underWay({ timeouts: { agent: '5s', idle: '5s' } });
   await machine.signal(['worker', 'server'], 'SIGSTOP');
